@@ -12,7 +12,7 @@ import fsbench
 from benchmarks.common import cpu_seconds, duration, generated, heading, row, times
 from benchmarks.scoring import ESTIMATORS
 from fsbench.data.preprocessing import scaled
-from fsbench.scoring.classifier import Classifier
+from fsbench.scoring.model import Model
 from fsbench.search.landscape import Landscape
 from fsbench.search.settings import Settings
 from fsbench.search.single import search, warm_up
@@ -41,7 +41,7 @@ def _niapy(data, classifier):
 
 def _search(data, classifier, name, budget):
     """CPU seconds and the outcome of one search, which shares no cache with any other."""
-    settings, classifier = Settings(budget=budget), Classifier(classifier)
+    settings, classifier = Settings(budget=budget), Model(classifier)
     warm_up(classifier, settings)
     start = time.process_time()
     found = search(BUILT_IN[name](), Landscape(data, classifier, settings, 10, 1), settings, 0)

@@ -14,7 +14,7 @@ import numpy as np
 from joblib.externals.loky import ProcessPoolExecutor
 
 from fsbench.data.dataset import Dataset
-from fsbench.scoring.classifier import Classifier
+from fsbench.scoring.model import Model
 from fsbench.search.landscape import Landscape
 from fsbench.search.selector import Selector
 from fsbench.search.settings import Settings
@@ -35,7 +35,7 @@ def planted(n_features: int, rows: int = 120) -> Dataset:
 def _search(selector: Selector, n_features: int, budget: int, limit: int | None = None) -> Outcome:
     """One search with Naive Bayes, with the checks that hold for any search."""
     settings = selector.adjust(Settings(budget=budget, max_features=limit))
-    landscape = Landscape(planted(n_features), Classifier("nb"), settings, folds=10, fold_seed=1)
+    landscape = Landscape(planted(n_features), Model("nb"), settings, folds=10, fold_seed=1)
     found = search(selector, landscape, settings, seed=0)
     _expect(found.evaluations <= (settings.budget or np.inf), "it went over its budget")
     _expect(0 < found.mask.sum() <= settings.max_size(n_features), "its subset has a wrong size")
@@ -65,7 +65,7 @@ def copes_with_one_and_two_features(selector: Selector) -> None:
 
 
 def copes_with_2000_features(selector: Selector) -> None:
-    if not selector.obstacle(planted(2000), Classifier("nb"), Settings(budget=300)):
+    if not selector.obstacle(planted(2000), Model("nb"), Settings(budget=300)):
         _search(selector, 2000, 300)
 
 

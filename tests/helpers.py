@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import fsbench
-from fsbench.scoring.classifier import Classifier
+from fsbench.scoring.model import Model
 from fsbench.search.landscape import Landscape
 from fsbench.search.objective import BudgetSpent, Objective
 from fsbench.search.settings import Settings
@@ -56,7 +56,7 @@ def random_masks(count, n_features, seed=0):
 
 def landscape_of(data, classifier="nb", **settings):
     settings = Settings(**settings)
-    return Landscape(data, Classifier(classifier), settings, folds=10, fold_seed=1), settings
+    return Landscape(data, Model(classifier), settings, folds=10, fold_seed=1), settings
 
 
 class Spy(Objective):

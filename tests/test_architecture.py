@@ -5,8 +5,18 @@ import fsbench
 
 PACKAGE = Path(fsbench.__file__).parent
 LAYERS = [
-    "__init__ arrays errors files parameters",
-    *("jit", "data", "scoring", "search", "selectors", "experiment", "analysis", "report"),
+    "__init__ arrays errors files metrics parameters",
+    *(
+        "jit",
+        "data",
+        "engines",
+        "scoring",
+        "search",
+        "selectors",
+        "experiment",
+        "analysis",
+        "report",
+    ),
     "study transformer testing",
     "cli __main__",
 ]

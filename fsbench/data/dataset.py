@@ -3,37 +3,86 @@
 import hashlib
 import json
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fsbench.arrays import Floats, Ints
+from fsbench.arrays import Floats, Ints, Masks
+from fsbench.metrics import Task
+
+_POSITIVE_LABELS = {"1", "+1", "yes", "y", "true", "t", "positive", "pos", "+", "case"}
+
+
+def label(value: object) -> str:
+    """A value as text, with 1.0 and 1 spelt alike."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+class RowKey(NamedTuple):
+    """A column that is no feature, but says which rows belong together or which came first."""
+
+    column: str
+    codes: Ints
+    """For each row, a number from 0. Equal cells have equal codes, and later times higher ones."""
+    stated: bool = True
+    """Whether the user named the column; otherwise it was recognised."""
+
+    def take(self, rows: Ints) -> "RowKey":
+        return self._replace(codes=self.codes[rows])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """A classification table.
+    """A table of features, and the class or number to predict from them.
 
     Attributes
     ----------
     X : array of shape (rows, features)
         A nominal value is its 0-based position in `categories`; a missing cell is NaN.
     y : array of shape (rows,)
-        Each row's position in `classes`.
+        Each row's position in `classes`; or, if there are no classes, its number.
     categories : tuple
         Per feature, its declared values; empty for a numeric feature.
     relevant : tuple of int
         0-based features that are known to determine the class, on synthetic data.
+    positive : int or None
+        The class that F1, sensitivity and the like are about. Of two classes, it is by default
+        the one with a label such as `yes` or `1`, or else the rarer. None averages over classes.
+    groups, order : RowKey or None
+        Each row's subject, and its time.
+    gap : int
+        How many time steps lie unused between the searched rows and the later, held-out ones.
+    test_rows : bool array of shape (rows,) or None
+        The rows that came from a separate test file.
     """
 
     name: str
     X: Floats
-    y: Ints
+    y: NDArray[Any]
     features: tuple[str, ...]
     categories: tuple[tuple[str, ...], ...]
     classes: tuple[str, ...]
     target: str = "class"
     relevant: tuple[int, ...] = ()
     credit: str = ""
+    positive: int | None = None
+    groups: RowKey | None = None
+    order: RowKey | None = None
+    gap: int = 0
+    test_rows: Masks | None = None
+
+    def __post_init__(self) -> None:
+        if self.positive is None and len(self.classes) == 2:  # Settled once, for any part too.
+            claims = [
+                (label.lower() in _POSITIVE_LABELS, -count, code)
+                for code, (label, count) in enumerate(self.class_counts.items())
+            ]
+            object.__setattr__(self, "positive", max(claims)[-1])
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
 
     @property
     def n_rows(self) -> int:
@@ -53,9 +102,15 @@ class Dataset:
         return [name for name, values in zip(self.features, self.categories, strict=True) if values]
 
     @property
+    def varying(self) -> Masks:
+        """The features that are neither empty nor constant."""
+        varying: Masks = np.fmin.reduce(self.X) < np.fmax.reduce(self.X)
+        return varying
+
+    @property
     def class_counts(self) -> dict[str, int]:
-        counts = np.bincount(self.y, minlength=len(self.classes))
-        return dict(zip(self.classes, counts.tolist(), strict=True))
+        counts = np.bincount(self.y, minlength=len(self.classes)).tolist() if self.classes else []
+        return dict(zip(self.classes, counts, strict=True))
 
     @property
     def missing_cells(self) -> int:
@@ -67,13 +122,24 @@ class Dataset:
         digest = hashlib.sha256(json.dumps([self.features, self.categories, self.classes]).encode())
         # Adding zero and refilling the gaps gives every zero and every NaN one bit pattern.
         digest.update(np.where(np.isnan(self.X), np.inf, self.X + 0.0).astype("<f8").tobytes())
-        digest.update(self.y.astype("<i8").tobytes())
+        digest.update((self.y + 0).astype("<i8" if self.classes else "<f8").tobytes())
+        for key in filter(None, (self.groups, self.order)):
+            digest.update(key.codes.astype("<i8").tobytes())
+        if self.test_rows is not None:
+            digest.update(self.test_rows.tobytes())
         return digest.hexdigest()
 
     def take(self, rows: Ints) -> "Dataset":
         """These rows, under the same schema."""
-        return replace(self, X=self.X[rows], y=self.y[rows])
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            groups=self.groups and self.groups.take(rows),
+            order=self.order and self.order.take(rows),
+            test_rows=None if self.test_rows is None else self.test_rows[rows],
+        )
 
     def __repr__(self) -> str:
-        shape = f"{self.n_rows} rows, {self.n_features} features, {len(self.classes)} classes"
-        return f"<Dataset {self.name}: {shape}>"
+        target = f"{len(self.classes)} classes" if self.classes else "a numeric target"
+        return f"<Dataset {self.name}: {self.n_rows} rows, {self.n_features} features, {target}>"

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fsbench.arrays import Floats, Ints, Masks
-from fsbench.data.dataset import Dataset
+from fsbench.data.dataset import Dataset, label
 
 Texts: TypeAlias = NDArray[np.object_]
 """Cells as strings; an empty one is missing."""
@@ -104,11 +104,6 @@ def assemble(name: str, features: Sequence[Column], target: Column) -> Dataset:
         classes=target.categories,
         target=target.name,
     )
-
-
-def label(value: object) -> str:
-    """A value as text, with 1.0 and 1 spelt alike."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def some(names: Sequence[str], most: int = 6) -> str:

@@ -15,7 +15,7 @@ from fsbench.errors import FsbenchError
 from fsbench.experiment.fingerprint import as_json, code_digest
 from fsbench.experiment.records import Method
 from fsbench.parameters import validated
-from fsbench.scoring.classifier import Classifier
+from fsbench.scoring.model import Model
 from fsbench.search.selector import Selector
 from fsbench.search.settings import Settings
 from fsbench.selectors import names
@@ -84,9 +84,9 @@ def dataset_entry(keys: dict[str, Any], folder: Path) -> Entry[Dataset]:
     return Entry(name or data.name, data, settings)
 
 
-def classifier_entry(keys: dict[str, Any]) -> Entry[Classifier]:
-    classifier = Classifier(keys.pop("name", None), keys)
-    code = None if classifier.is_fast else code_digest(type(classifier.estimator))
+def classifier_entry(keys: dict[str, Any]) -> Entry[Model]:
+    classifier = Model(keys.pop("name", None), keys)
+    code = None if classifier.is_compiled else code_digest(type(classifier.estimator))
     method = Method(name=classifier.name, parameters=as_json(classifier.parameters), code=code)
     return Entry(re.split("[.:]", classifier.name)[-1], classifier, {}, method)
 

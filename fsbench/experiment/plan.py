@@ -11,7 +11,7 @@ import cloudpickle
 from fsbench.data.dataset import Dataset
 from fsbench.errors import FsbenchError
 from fsbench.experiment.records import Manifest
-from fsbench.scoring.classifier import Classifier
+from fsbench.scoring.model import Model
 from fsbench.search.selector import Selector
 
 
@@ -28,7 +28,7 @@ class Plan:
 
     manifest: Manifest
     datasets: dict[str, Dataset]
-    classifiers: dict[str, Classifier]
+    classifiers: dict[str, Model]
     selectors: dict[str, Selector]
 
     def packed(self) -> bytes:

@@ -37,7 +37,7 @@ def _perform(study: str, task: Task) -> list[Record] | str:
         ground = study, plan.ground(task)
         classifier = plan.classifiers[plan.manifest.series[task.series].classifier]
         # Each worker gets one core. The fast engines use no thread pool in the first place.
-        with nullcontext() if classifier.is_fast else threadpool_limits(1):
+        with nullcontext() if classifier.is_compiled else threadpool_limits(1):
             if getattr(_thread, "ground", None) != ground:
                 _thread.ground = _thread.split = None  # Free one split before making the next.
                 _thread.split, _thread.ground = Split(plan, task), ground

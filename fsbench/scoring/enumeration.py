@@ -9,12 +9,7 @@ from math import comb
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints, Masks
-from fsbench.jit import kernel
-from fsbench.jit.lanes import WIDTH, aligned, fill, load, minimum, store, total, where
-
-STRIDE = 8
-"""Blocks of rows between checks for an early exit."""
+from fsbench.arrays import Floats, Masks
 
 
 def count_subsets(n_features: int, max_size: int, ceiling: float = float("inf")) -> int:
@@ -30,74 +25,11 @@ def best_of_each_size(score: Callable[[Masks], Floats], n_features: int, max_siz
     """By brute force, for any criterion."""
     best = np.zeros((max_size, n_features), bool)
     for size in range(1, max_size + 1):
-        subsets, top = combinations(range(n_features), size), -1.0
+        subsets, top = combinations(range(n_features), size), -np.inf
         while batch := list(islice(subsets, 256)):
             masks = np.zeros((len(batch), n_features), bool)
             np.put_along_axis(masks, np.array(batch), True, axis=1)
             scores = score(masks)
             if scores.max() > top:
                 top, best[size - 1] = scores.max(), masks[scores.argmax()]
-    return best
-
-
-def best_in_table(table: Ints, weights: Ints, max_size: int) -> Masks:
-    """From a table of Naive Bayes margins. A size that no smaller one loses to may be left out."""
-    n_blocks, rivals, columns, _ = table.shape
-    by_feature = aligned((columns, n_blocks, rivals, WIDTH), np.int64)
-    by_feature[:] = table.transpose(2, 0, 1, 3)
-    sums = aligned((max_size + 1, n_blocks, rivals, WIDTH), np.int64)
-    sums[0] = by_feature[-1]
-    padded = np.zeros(n_blocks * WIDTH, np.int64)
-    padded[: len(weights)] = weights
-    best = _walk(by_feature, sums, padded)
-    return best[best.any(axis=1)]
-
-
-@kernel
-def _walk(table: Ints, sums: Ints, weights: Ints) -> Masks:
-    """Visit the tree of subsets depth first, so that each costs one addition to its parent's sums.
-
-    A subset is given up as soon as its errors reach those of the best one that is no larger. Its
-    remaining sums are only made up if a descendant gets further.
-    """
-    n_features, n_blocks, rivals = len(table) - 1, table.shape[1], table.shape[2]
-    max_size = len(sums) - 1
-    best = np.zeros((max_size + 1, n_features), np.bool_)
-    to_beat = np.full(max_size + 1, weights.sum() + 1)
-    path = np.full(max_size + 2, -1)  # The features of the present subset, from index 1.
-    summed = np.zeros(max_size + 1, np.int64)  # How many blocks of `sums` are up to date.
-    summed[0] = n_blocks
-    size = 1
-    while size:
-        path[size] += 1
-        if path[size] == n_features or to_beat[size] == 0:
-            size -= 1
-            continue
-        summed[size] = errors = 0
-        while summed[size] < n_blocks and errors < to_beat[size]:
-            start, stop = summed[size], min(summed[size] + STRIDE, n_blocks)
-            stale = size
-            while summed[stale - 1] < stop:
-                stale -= 1
-            lost = fill(0)
-            for depth in range(stale, size + 1):
-                summed[depth], lost, f = stop, fill(0), path[depth]
-                for block in range(start, stop):
-                    worst = fill(0)
-                    for rival in range(rivals):
-                        margin = load(sums, (depth - 1, block, rival, 0))
-                        margin += load(table, (f, block, rival, 0))
-                        store(sums, (depth, block, rival, 0), margin)
-                        worst = minimum(worst, margin)
-                    lost += where(worst < 0, load(weights, block * WIDTH), 0)
-            errors += total(lost)
-        if errors < to_beat[size]:
-            for larger in range(size, max_size + 1):
-                to_beat[larger] = min(to_beat[larger], errors)
-            best[size] = False
-            for depth in range(1, size + 1):
-                best[size, path[depth]] = True
-        if size < max_size:
-            size += 1
-            path[size] = path[size - 1]
     return best

@@ -1,19 +1,22 @@
 """The cross-validated accuracy of feature subsets."""
 
-import math
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.data.dataset import Dataset
 from fsbench.data.folds import assign_folds
 from fsbench.data.preprocessing import binned
+from fsbench.engines.engine import TRAIN_ONLY, Decision, Engine, Problem
 from fsbench.errors import FsbenchError, unknown
-from fsbench.scoring.classifier import Classifier
-from fsbench.scoring.engine import TRAIN_ONLY, Engine, Problem
+from fsbench.metrics import METRICS, Errors, Metric, areas, count, known_mean
+from fsbench.scoring.model import Model
+
+BATCH_CELLS = 1 << 16
+"""How many predictions are tallied at a time; they fit the L2 cache."""
 
 
 class Scorer:
@@ -57,15 +60,21 @@ class Scorer:
             raise unknown("scale", scale, scales)
         if nominal not in (encodings := ("onehot", "ordinal")):
             raise unknown("nominal encoding", nominal, encodings)
-        if not isinstance(classifier, Classifier):
-            classifier = Classifier(classifier, parameters)
+        if not isinstance(classifier, Model):
+            classifier = Model(classifier, parameters, data.task)
         classifier.check_size(data, folds)
         if held_out is None:
-            fold, fitted = assign_folds(data.y, folds, fold_seed), np.ones(data.n_rows, bool)
+            fold, fitted = (
+                assign_folds(
+                    data.y if data.classes else np.zeros(data.n_rows, np.int64), folds, fold_seed
+                ),
+                np.ones(data.n_rows, bool),
+            )
         else:
             fold, fitted = np.where(held_out, 0, TRAIN_ONLY), ~held_out
         self.data = binned(data, bins, fitted) if bins else data
         self._problem = Problem(self.data, fold, fitted, scale, nominal)
+        self._worth: dict[str, tuple[Ints, int]] = {}
         self.engine: Engine = classifier.engine(self._problem)
 
     @property
@@ -73,31 +82,73 @@ class Scorer:
         """Each fold's (train, test) rows, usable as scikit-learn's `cv=`."""
         return self._problem.splits
 
-    def predict(self, mask: ArrayLike) -> Ints:
+    def predict(self, mask: ArrayLike) -> NDArray[Any]:
         """For one subset, each row's class as predicted by the model that did not see it."""
         return self.engine.predict(self._checked(mask).reshape(self.data.n_features))
 
+    def decide(self, mask: ArrayLike) -> Decision:
+        """As `predict`, for classes, with the decision scores."""
+        return self.engine.decide(self._checked(mask).reshape(self.data.n_features))
+
     def accuracy(self, masks: ArrayLike) -> Floats:
         """For bool masks of shape (k, features), k accuracies, pooled over the folds."""
-        return self.score("accuracy", self._checked(masks))
+        return self.score("accuracy", masks)
 
     def balanced_accuracy(self, masks: ArrayLike) -> Floats:
         """For bool masks of shape (k, features), k means of the classes' recalls."""
-        return self.score("balanced_accuracy", self._checked(masks))
+        return self.score("balanced_accuracy", masks)
 
-    def score(self, metric: str, masks: Masks) -> Floats:
-        """Either metric, for masks that are known to be valid."""
-        weights, whole = self.weights[metric]
-        return self.engine.hits(masks, weights) / whole
+    def score(self, metric: str, masks: ArrayLike) -> Floats:
+        """For bool masks of shape (k, features), k values of any metric.
+
+        The folds' predictions are pooled. Decision scores compare only within one model, so the
+        AUC is the mean of the folds'.
+        """
+        known = {name: each for name, each in METRICS.items() if each.task == self.data.task}
+        if metric not in known:
+            raise unknown(f"metric of {self.data.task}:", metric, known)
+        return self.measure(known[metric], self._checked(masks))
+
+    def measure(self, metric: Metric, masks: Masks) -> Floats:
+        """`score`, for masks that are known to be valid."""
+        engine = self.engine
+        if metric.worth:
+            weights, whole = self._weights(metric)
+            return engine.hits(masks, weights) / whole
+        if metric.tally == "squares":
+            mean = engine.squared_errors(masks) / len(engine.truth)
+            return metric.formula(Errors(mean, self._variance), None)
+        step = max(1, BATCH_CELLS // len(engine.truth))
+        tallies = (self._tally(metric, masks[at : at + step]) for at in range(0, len(masks), step))
+        return np.concatenate([[], *(metric.formula(each, self.data.positive) for each in tallies)])
+
+    def contenders(self, criterion: str, max_size: int) -> Masks | None:
+        """The best subset of each size, if the engine knows a quick way to them."""
+        metric = METRICS[criterion]
+        return self.engine.most_hits(self._weights(metric)[0], max_size) if metric.worth else None
+
+    def _tally(self, metric: Metric, masks: Masks) -> Any:
+        engine, subset = self.engine, np.arange(len(masks))[:, None]
+        if metric.tally == "deviations":
+            return Errors(np.abs(engine.predict_each(masks) - engine.truth).mean(axis=1), np.nan)
+        if metric.tally == "counts":
+            shape = len(masks), len(self.data.classes)
+            return count(engine.truth, engine.predict_each(masks), subset, shape)
+        folds, scores = engine.fold.max() + 1, np.concatenate(engine.scores_each(masks))
+        owner = (subset * folds + engine.fold).ravel()
+        found = areas(np.tile(engine.truth, len(masks)), scores, owner, len(masks) * folds)
+        return known_mean(found.reshape(len(masks), folds, -1), axis=1)
+
+    def _weights(self, metric: Metric) -> tuple[Ints, int]:
+        """What each tested row is worth, and their sum: integers, so that ties are exact."""
+        if metric.worth and metric.name not in self._worth:
+            weights = metric.worth(self.engine.truth)
+            self._worth[metric.name] = weights, int(weights.sum())
+        return self._worth[metric.name]
 
     @cached_property
-    def weights(self) -> dict[str, tuple[Ints, int]]:
-        """Per metric, what each tested row is worth, and their sum: integers, so ties are exact."""
-        y = self.data.y[self._problem.tested]
-        counts = np.bincount(y)
-        per_class = min(math.lcm(*counts[counts > 0].tolist()), 2**53 // len(counts))
-        worth = {"accuracy": np.ones(len(y), np.int64), "balanced_accuracy": per_class // counts[y]}
-        return {metric: (weights, int(weights.sum())) for metric, weights in worth.items()}
+    def _variance(self) -> float:
+        return float(self.engine.truth.var())
 
     def _checked(self, given: ArrayLike) -> Masks:
         masks = as_masks(given, self.data.n_features)

@@ -7,10 +7,10 @@ import numpy as np
 
 from fsbench.arrays import Masks
 from fsbench.data.dataset import Dataset
-from fsbench.scoring import naive_bayes
-from fsbench.scoring.classifier import Classifier
-from fsbench.scoring.enumeration import best_in_table, best_of_each_size
-from fsbench.scoring.fuzzy_rough import FuzzyRough
+from fsbench.engines.neighbours.fuzzy_rough import FuzzyRough
+from fsbench.metrics import METRICS
+from fsbench.scoring.enumeration import best_of_each_size
+from fsbench.scoring.model import Model
 from fsbench.scoring.scorer import Scorer
 from fsbench.search.settings import Settings
 
@@ -21,7 +21,7 @@ class Landscape:
     """The rows that a search may see, their criterion, and the scores that runs share."""
 
     def __init__(
-        self, data: Dataset, classifier: Classifier, settings: Settings, folds: int, fold_seed: int
+        self, data: Dataset, classifier: Model, settings: Settings, folds: int, fold_seed: int
     ) -> None:
         self.data = data
         self.scorer = Scorer(
@@ -32,7 +32,7 @@ class Landscape:
         self.criterion = (
             FuzzyRough(self.scorer.data).merit
             if self._filter
-            else partial(self.scorer.score, settings.criterion)
+            else partial(self.scorer.measure, METRICS[settings.criterion])
         )
         self._cheap = self.scorer.engine.cheap and not self._filter
         self._cache: dict[int, tuple[float, float]] = {}
@@ -60,17 +60,14 @@ class Landscape:
 
     def contenders(self, max_size: int) -> Masks:
         """A few subsets among which the optimum is certain to be."""
-        engine = self.scorer.engine
-        if self._cheap and isinstance(engine, naive_bayes.NaiveBayes) and engine.table is not None:
-            return best_in_table(engine.table, self.scorer.weights[self._criterion][0], max_size)
+        if (
+            not self._filter
+            and (found := self.scorer.contenders(self._criterion, max_size)) is not None
+        ):
+            return found
         return best_of_each_size(self.criterion, self.data.n_features, max_size)
 
 
-def enumerable(data: Dataset, classifier: Classifier, settings: Settings) -> int:
+def enumerable(data: Dataset, classifier: Model, settings: Settings) -> int:
     """The most subsets for which `contenders` is worth waiting."""
-    tabulated = naive_bayes.table_bytes(data, data.n_rows) <= naive_bayes.TABLE_BYTES
-    if settings.criterion == "fuzzy_rough":
-        return 2**16
-    if classifier.name == "nb" and tabulated:
-        return 2**26
-    return 2**16 if classifier.is_fast else 2**10
+    return 2**16 if settings.criterion == "fuzzy_rough" else classifier.kind.enumerable(data)

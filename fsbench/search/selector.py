@@ -9,7 +9,7 @@ from pydantic import Field
 from fsbench.data.dataset import Dataset
 from fsbench.errors import FsbenchError
 from fsbench.parameters import Parameters
-from fsbench.scoring.classifier import Classifier
+from fsbench.scoring.model import Model
 from fsbench.search.objective import Objective
 from fsbench.search.settings import Settings
 
@@ -55,6 +55,6 @@ class Selector(Parameters):
         if settings.budget is None and self.iterations is None:
             raise FsbenchError("Without a budget, a selector needs `iterations` to end it.")
 
-    def obstacle(self, data: Dataset, classifier: Classifier, settings: Settings) -> str | None:
+    def obstacle(self, data: Dataset, classifier: Model, settings: Settings) -> str | None:
         """Why this selector has to be skipped on a problem, if it has."""
         return None

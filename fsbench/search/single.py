@@ -8,7 +8,7 @@ import numpy as np
 from fsbench.arrays import Masks
 from fsbench.data.dataset import Dataset
 from fsbench.errors import FsbenchError
-from fsbench.scoring.classifier import Classifier
+from fsbench.scoring.model import Model
 from fsbench.search.landscape import Landscape
 from fsbench.search.objective import BudgetSpent, Improvement, Objective
 from fsbench.search.selector import Selector
@@ -50,9 +50,9 @@ def search(selector: Selector, landscape: Landscape, settings: Settings, seed: i
     )
 
 
-def warm_up(classifier: Classifier, settings: Settings) -> None:
+def warm_up(classifier: Model, settings: Settings) -> None:
     """Compile or load the kernels that a search may need, so that no run's clock shows that."""
-    _search_a_toy(classifier.name if classifier.is_fast else "nb", settings.criterion)
+    _search_a_toy(classifier.name if classifier.is_compiled else "nb", settings.criterion)
 
 
 @cache
@@ -60,7 +60,7 @@ def _search_a_toy(classifier: str, criterion: str) -> None:
     rows = np.arange(12)
     toy = Dataset("toy", np.c_[rows, rows % 3] / 1, rows % 2, ("a", "b"), ((), ()), ("no", "yes"))
     settings = Settings.model_validate({"criterion": criterion, "budget": None})
-    landscape = Landscape(toy, Classifier(classifier), settings, folds=2, fold_seed=0)
+    landscape = Landscape(toy, Model(classifier), settings, folds=2, fold_seed=0)
     objective = Objective(landscape, settings, np.random.default_rng(0))
     objective.information.mrmr(2)
     objective(np.zeros(2, bool))

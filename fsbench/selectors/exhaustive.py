@@ -3,8 +3,8 @@ from typing import ClassVar
 from numpy.random import Generator
 
 from fsbench.data.dataset import Dataset
-from fsbench.scoring.classifier import Classifier
 from fsbench.scoring.enumeration import count_subsets
+from fsbench.scoring.model import Model
 from fsbench.search.landscape import enumerable
 from fsbench.search.objective import Objective
 from fsbench.search.selector import Selector
@@ -22,7 +22,7 @@ class Exhaustive(Selector):
     def adjust(self, settings: Settings) -> Settings:
         return settings.model_copy(update={"budget": None})
 
-    def obstacle(self, data: Dataset, classifier: Classifier, settings: Settings) -> str | None:
+    def obstacle(self, data: Dataset, classifier: Model, settings: Settings) -> str | None:
         limit = enumerable(data, classifier, settings)
         if count_subsets(data.n_features, settings.max_size(data.n_features), limit) <= limit:
             return None

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fsbench import FsbenchError, Objective, Selector
-from fsbench.scoring.classifier import Classifier
+from fsbench.scoring.model import Model
 from fsbench.search.objective import BudgetSpent
 from fsbench.search.single import search, warm_up
 from fsbench.selectors.names import build
@@ -110,7 +110,7 @@ def test_nothing_is_compiled_on_a_runs_clock(classifier):
     from numba.core.event import install_recorder
 
     landscape, settings = landscape_of(bundled("labor"), classifier, budget=80, max_features=3)
-    warm_up(Classifier(classifier), settings)
+    warm_up(Model(classifier), settings)
     with install_recorder("numba:compiler_lock") as compiler:
         for name in ("bami", "aco", "abc", "hill-climb", "sffs", "exhaustive"):
             search(build(name, {}), landscape, settings, seed=0)

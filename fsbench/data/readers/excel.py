@@ -10,10 +10,11 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from fsbench.data.dataset import label
 from fsbench.data.limits import MIN_ROWS, check_bytes, check_shape
 from fsbench.data.options import ReadOptions, find
 from fsbench.data.readers.grid import Grid, find_table
-from fsbench.data.table import Table, label, some
+from fsbench.data.table import Table, some
 from fsbench.errors import FsbenchError
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")

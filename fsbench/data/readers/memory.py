@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from fsbench.data.dataset import Dataset
+from fsbench.data.dataset import Dataset, label
 from fsbench.data.limits import check_shape
-from fsbench.data.table import Column, Table, assemble, label
+from fsbench.data.table import Column, Table, assemble
 from fsbench.errors import FsbenchError
 
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "empty")

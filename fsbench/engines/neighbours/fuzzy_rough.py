@@ -5,7 +5,7 @@ import numpy as np
 from fsbench.arrays import Floats, Masks
 from fsbench.data.dataset import Dataset
 from fsbench.data.preprocessing import scaled
-from fsbench.scoring.neighbours import Neighbours
+from fsbench.engines.neighbours.search import Neighbours
 
 
 class FuzzyRough:

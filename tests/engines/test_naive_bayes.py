@@ -9,7 +9,7 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 from fsbench import Scorer
 from fsbench.data import catalogue
-from fsbench.scoring import naive_bayes
+from fsbench.engines.bayes import naive_bayes
 
 
 def priors(y):

@@ -4,16 +4,20 @@ All folds and class pairs share one kernel matrix. Each pair is solved once on a
 fold starts from that solution. Nothing carries over from one subset to the next.
 """
 
-from typing import NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from fsbench.arrays import Floats, Ints, Masks, Singles
+from fsbench.data.dataset import Dataset
+from fsbench.engines.engine import Engine, Problem
+from fsbench.engines.svm.rbf import Gram, empty_gram, fetch, row_cache, split_points
+from fsbench.engines.svm.smo import Dual, assign, bar, empty_dual, for_pair, release, solve
 from fsbench.jit import kernel, routine
 from fsbench.jit.lanes import WIDTH, blocks, fill, load, single, store, total
-from fsbench.scoring.engine import Engine, Problem
-from fsbench.scoring.rbf import Gram, empty_gram, fetch, row_cache, split_points
-from fsbench.scoring.smo import Dual, assign, bar, empty_dual, for_pair, release, solve
+from fsbench.metrics import Task
+from fsbench.parameters import Parameters
 
 
 class Layout(NamedTuple):
@@ -28,11 +32,30 @@ class Layout(NamedTuple):
 
 
 class SupportVectorMachine(Engine):
-    def __init__(
-        self, problem: Problem, C: float = 1.0, gamma: float | None = None, tol: float = 1e-3
-    ) -> None:
-        super().__init__(problem)
-        self._C, self._gamma, self._tolerance = float(C), gamma, float(tol)
+    title = "support vector machine"
+    counterparts: ClassVar[dict[Task, str]] = {
+        "classification": "sklearn.svm.SVC",
+        "regression": "sklearn.svm.SVR",
+    }
+    max_rows = 50_000
+
+    class Options(Parameters):
+        C: float = Field(1.0, gt=0)
+        gamma: float | None = Field(None, gt=0)
+        tol: float = Field(1e-3, ge=1e-5)
+        kernel: Literal["rbf"] = Field("rbf", exclude=True)
+
+    @classmethod
+    def model_cells(cls, data: Dataset, folds: int) -> int:
+        return folds * len(data.classes) * data.n_rows
+
+    @classmethod
+    def counterpart_options(cls, size: int) -> dict[str, Any]:
+        return {"gamma": 1 / size}  # "auto" would count the one-hot columns, not the features.
+
+    def __init__(self, problem: Problem, options: Options) -> None:
+        super().__init__(problem, options)
+        self._C, self._gamma, self._tolerance = options.C, options.gamma, options.tol
         y, classes = problem.data.y, len(problem.data.classes)
         counts = np.bincount(y, minlength=classes)
         starts = np.concatenate([[0], WIDTH * blocks(counts).cumsum()])
@@ -41,7 +64,7 @@ class SupportVectorMachine(Engine):
         place[np.argsort(y, kind="stable")] = np.arange(len(y)) + padding_before.repeat(counts)
         values = np.zeros((problem.data.n_features, starts[-1]))
         values[:, place] = problem.centred().T
-        points, kinds = split_points(values, problem.one_hot, gamma or 1)
+        points, kinds = split_points(values, problem.one_hot, self._gamma or 1)
 
         self._tested = place[problem.tested]
         group = (problem.fold * classes + y)[problem.tested]

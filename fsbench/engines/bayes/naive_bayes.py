@@ -13,9 +13,11 @@ import numpy as np
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.data.dataset import Dataset
 from fsbench.data.preprocessing import scaled
+from fsbench.engines.bayes.walk import best_in_table
+from fsbench.engines.engine import Engine, Problem
 from fsbench.jit import inlined, kernel
 from fsbench.jit.lanes import WIDTH, aligned, blocks, fill, load, minimum, total, where
-from fsbench.scoring.engine import Engine, Problem
+from fsbench.parameters import Parameters
 
 TABLE_BYTES = 1 << 30
 """A larger table is not kept, but made again in pieces for each batch of subsets."""
@@ -48,10 +50,19 @@ def table_bytes(data: Dataset, rows: int) -> int:
 
 
 class NaiveBayes(Engine):
-    cheap = True
+    title = "naive Bayes"
+    cheap = portable = True
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
+    @classmethod
+    def model_cells(cls, data: Dataset, folds: int) -> int:
+        return folds * len(data.classes) * (data.n_features + int(data.n_categories.sum()))
+
+    @classmethod
+    def enumerable(cls, data: Dataset) -> int:
+        return 2**26 if table_bytes(data, data.n_rows) <= TABLE_BYTES else 2**16
+
+    def __init__(self, problem: Problem, options: Parameters) -> None:
+        super().__init__(problem, options)
         data, folds = problem.data, problem.n_folds
         gaps = np.isnan(data.X) | np.isnan(data.X[problem.fitted]).all(axis=0)
         X = scaled(data, "zscore", problem.fitted)
@@ -87,6 +98,9 @@ class NaiveBayes(Engine):
             piece = self._margins(self.problem.tested[start : start + step], used)
             hits += _count_hits(piece, masks, weights[start : start + step])
         return hits
+
+    def most_hits(self, weights: Ints, max_size: int) -> Masks | None:
+        return None if self.table is None else best_in_table(self.table, weights, max_size)
 
     def _margins(self, rows: Ints, features: Ints) -> Ints:
         rivals = len(self.problem.data.classes) - 1

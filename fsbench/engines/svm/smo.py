@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsbench.arrays import Floats, Ints, Singles
+from fsbench.engines.svm.rbf import Gram, Index, fetch
 from fsbench.jit import inlined, kernel, routine
 from fsbench.jit.lanes import (
     WIDTH,
@@ -26,7 +27,6 @@ from fsbench.jit.lanes import (
     total,
     where,
 )
-from fsbench.scoring.rbf import Gram, Index, fetch
 
 MAX_STEPS = 10_000_000
 _BARRED = np.float32(1e30)

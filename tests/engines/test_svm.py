@@ -12,9 +12,9 @@ from sklearn.svm import SVC
 
 from fsbench import Scorer
 from fsbench.data import catalogue
-from fsbench.scoring import rbf
-from fsbench.scoring.estimator import Estimator
-from fsbench.scoring.svm import SupportVectorMachine
+from fsbench.engines.estimator import Estimator
+from fsbench.engines.svm import rbf
+from fsbench.engines.svm.machine import SupportVectorMachine
 
 LOGGED = list(
     csv.DictReader(Path(__file__).with_name("abc-logged-scores.csv").read_text().splitlines())

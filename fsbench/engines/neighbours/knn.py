@@ -1,16 +1,32 @@
 """Cross-validation of k nearest neighbours: one neighbour search serves all folds."""
 
+from typing import ClassVar
+
 import numpy as np
+from pydantic import Field
 
 from fsbench.arrays import Ints, Masks
+from fsbench.engines.engine import TRAIN_ONLY, Engine, Problem
+from fsbench.engines.neighbours.search import Neighbours
 from fsbench.errors import FsbenchError
-from fsbench.scoring.engine import TRAIN_ONLY, Engine, Problem
-from fsbench.scoring.neighbours import Neighbours
+from fsbench.metrics import Task
+from fsbench.parameters import Parameters
 
 
 class NearestNeighbours(Engine):
-    def __init__(self, problem: Problem, n_neighbors: int = 5) -> None:
-        super().__init__(problem)
+    title = "nearest neighbours"
+    counterparts: ClassVar[dict[Task, str]] = {
+        "classification": "sklearn.neighbors.KNeighborsClassifier",
+        "regression": "sklearn.neighbors.KNeighborsRegressor",
+    }
+    max_rows = 200_000
+
+    class Options(Parameters):
+        n_neighbors: int = Field(5, ge=1)
+
+    def __init__(self, problem: Problem, options: Options) -> None:
+        super().__init__(problem, options)
+        n_neighbors = options.n_neighbors
         fewest = problem.data.n_rows - np.bincount(problem.fold[problem.tested]).max()
         if n_neighbors > fewest:
             raise FsbenchError(

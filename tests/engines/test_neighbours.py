@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from fsbench import Scorer
 from fsbench.data.preprocessing import filled
-from fsbench.scoring.fuzzy_rough import FuzzyRough
-from fsbench.scoring.neighbours import Neighbours
+from fsbench.engines.neighbours.fuzzy_rough import FuzzyRough
+from fsbench.engines.neighbours.search import Neighbours
 
 
 @pytest.mark.parametrize("k", [1, 5, 8])

@@ -1,0 +1,12 @@
+"""Cross-validation of each model, compiled or through scikit-learn."""
+
+ENGINES = {
+    "svm": "svm.machine:SupportVectorMachine",
+    "nb": "bayes.naive_bayes:NaiveBayes",
+    "knn": "neighbours.knn:NearestNeighbours",
+    "logistic": "linear.logistic:Logistic",
+    "ridge": "linear.ridge:Ridge",
+    "tree": "trees.tree:Tree",
+    "forest": "trees.forest:Forest",
+}
+"""Where each built-in model's engine is. A study imports, and compiles, only those that it uses."""

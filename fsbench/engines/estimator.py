@@ -1,0 +1,163 @@
+"""Any scikit-learn estimator, fitted afresh for each subset and fold."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.utils import get_tags
+
+from fsbench.arrays import Ints, Masks
+from fsbench.data.dataset import Dataset, label
+from fsbench.engines.engine import Decision, Engine, Problem
+from fsbench.errors import FsbenchError
+from fsbench.metrics import Task
+
+NEVER = float(np.finfo(np.float32).min)
+"""The score of a class that a fold's model has not seen."""
+
+
+class Recipe(NamedTuple):
+    estimator: Any
+    options_for: Callable[[int], dict[str, Any]] = lambda size: {}
+    """More parameters, which depend on the number of features."""
+
+
+class Estimator(Engine):
+    title = "scikit-learn estimator"
+    tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
+
+    def __init__(self, problem: Problem, options: Recipe) -> None:
+        super().__init__(problem, options)
+        self._labels = labels_of(problem.data)
+        self._estimator = prepared(options.estimator, self._labels)
+        self._options_for = options.options_for
+        parts = parts_of(self._estimator)
+        self._wants_frame = any(map(_picks_by_name_or_type, parts))
+        # XGBoost alone among the usual libraries takes no labels but 0, 1, 2, ...
+        self._wants_codes = any(type(part).__module__.startswith("xgboost") for part in parts)
+        self._points = problem.points()
+
+    @classmethod
+    def enumerable(cls, data: Dataset) -> int:
+        return 2**10
+
+    def predict(self, mask: Masks) -> NDArray[Any]:
+        return self._cross_validate(mask, scored=False).predicted
+
+    def decide(self, mask: Masks) -> Decision:
+        return self._cross_validate(mask, scored=True)
+
+    def _cross_validate(self, mask: Masks, scored: bool) -> Decision:
+        data, tested = self.problem.data, self.problem.tested
+        predicted, scores = np.empty_like(data.y), np.full((data.n_rows, len(data.classes)), NEVER)
+        for test, seen, model, X in self._fitted(mask):
+            if model is None:
+                predicted[test] = seen[0]
+                continue
+            answers = np.ravel(_called(model.predict, X))
+            if not data.classes:
+                predicted[test] = answers
+                continue
+            predicted[test] = seen[pd.Index(self._shown(seen, seen)).get_indexer(answers)]
+            if scored:
+                order = seen[np.argsort(self._shown(seen, seen))]  # As in `classes_`.
+                scores[test[:, None], order] = _scores(model, X, predicted[test, None] == order)
+        return Decision(predicted[tested], scores[tested, int(len(data.classes) == 2) :])
+
+    def _fitted(self, mask: Masks) -> Iterator[tuple[Ints, Ints, Any, Any]]:
+        """Per fold: its rows, the classes trained on, the model, and the rows' features."""
+        data = self.problem.data
+        X = frame_of(data, mask) if self._wants_frame else self.problem.encoded(self._points, mask)
+        unfitted = clone(self._estimator).set_params(**self._options_for(int(mask.sum())))
+        for train, test in self.problem.splits:
+            y, seen = data.y[train], np.unique(data.y[train])
+            model = None
+            if len(seen) > 1:  # Most estimators refuse a lone class.
+                y = self._shown(y, seen) if data.classes else y
+                model = clone(unfitted)
+                _called(model.fit, X.take(train, axis=0), y)
+            yield test, seen, model, X.take(test, axis=0)
+
+    def _shown(self, codes: Ints, seen: Ints) -> NDArray[Any]:
+        """Classes as the estimator gets them."""
+        return seen.searchsorted(codes) if self._wants_codes else self._labels[codes]
+
+
+def labels_of(data: Dataset) -> NDArray[Any]:
+    """The user's labels: whole numbers and truth values as such, and anything else as text."""
+    if set(data.classes) == {"False", "True"}:
+        return np.array(data.classes) == "True"
+    with suppress(ValueError, OverflowError):
+        numbers = np.array([int(name) for name in data.classes], np.int64)
+        if len(set(numbers.tolist())) == len(numbers):
+            return numbers
+    return np.array(data.classes, dtype=object)
+
+
+def frame_of(data: Dataset, mask: Masks) -> pd.DataFrame:
+    """A subset as its owner knows it: by name, unscaled, with its labels and gaps."""
+    columns: dict[str, Any] = {}
+    for f in np.flatnonzero(mask):
+        cells = data.X[:, f]
+        if data.categories[f]:
+            values = np.array([*data.categories[f], np.nan], dtype=object)
+            cells = pd.Series(values[np.nan_to_num(cells, nan=-1).astype(int)], dtype=object)
+        columns[data.features[f]] = cells
+    return pd.DataFrame(columns)
+
+
+def prepared(estimator: Any, labels: NDArray[Any]) -> Any:
+    """A copy that leaves no seed to chance, and whose class weights are keyed by these labels."""
+    by_text = {label(each): each for each in labels.tolist()}
+    changes: dict[str, Any] = {}
+    for name, value in estimator.get_params().items():
+        if name.endswith("random_state") and value is None:
+            changes[name] = 0
+        elif name.endswith("class_weight") and isinstance(value, dict):  # TOML's keys are text.
+            changes[name] = {by_text.get(label(key), key): each for key, each in value.items()}
+    return clone(estimator).set_params(**changes)
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """The estimator, and those inside it."""
+    inner = estimator.get_params().values()
+    return [estimator, *(each for each in inner if hasattr(each, "__sklearn_tags__"))]
+
+
+def needs_counts(estimator: Any) -> bool:
+    """Whether it refuses negative numbers, and so z-scores."""
+    first = estimator.steps[0][1] if hasattr(estimator, "steps") else estimator
+    return hasattr(first, "__sklearn_tags__") and bool(get_tags(first).input_tags.positive_only)
+
+
+def _picks_by_name_or_type(part: Any) -> bool:
+    return isinstance(part, ColumnTransformer) and any(
+        callable(columns) or np.asarray(columns).dtype.kind == "U"
+        for *_, columns in part.transformers
+    )
+
+
+def _scores(model: Any, X: Any, chosen: Masks) -> NDArray[Any]:
+    """A column for each class that the model saw. Without scores, its choices have to serve."""
+    for method in ("decision_function", "predict_proba"):
+        if hasattr(model, method):
+            scores = np.nan_to_num(_called(getattr(model, method), X)).clip(NEVER, -NEVER)
+            scores = np.c_[-scores, scores] if scores.size == len(chosen) else scores
+            if scores.shape == chosen.shape:
+                return np.asarray(scores)
+    return 1.0 * chosen
+
+
+def _called(method: Any, *arguments: Any) -> Any:
+    try:
+        return method(*arguments)
+    except Exception as error:
+        name = type(getattr(method, "__self__", method)).__name__
+        raise FsbenchError(
+            f"{name}.{method.__name__} failed with {type(error).__name__}: {error}"
+        ) from error

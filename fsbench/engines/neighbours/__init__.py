@@ -1,0 +1,1 @@
+"""Nearest neighbours, and the fuzzy-rough merit that shares their search."""

@@ -1,0 +1,189 @@
+"""Models by name: which engine serves each, with which parameters, up to which size."""
+
+import inspect
+import pkgutil
+import re
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from fsbench.data.dataset import Dataset
+from fsbench.engines import ENGINES
+from fsbench.engines.engine import Engine, Problem
+from fsbench.errors import FsbenchError, unknown
+from fsbench.metrics import Task
+from fsbench.parameters import validated
+
+MAX_MODEL_CELLS = 50_000_000
+
+
+def engine_named(name: str) -> type[Engine]:
+    engine: type[Engine] = pkgutil.resolve_name(f"fsbench.engines.{ENGINES[name]}")
+    return engine
+
+
+class Model:
+    """A built-in name, an import path or a scikit-learn estimator, with its parameters.
+
+    Attributes
+    ----------
+    kind : the class of the engine that serves it, which states the model's traits
+    estimator : what is fitted for each fold, if that engine is scikit-learn itself
+    uncompiled : why a built-in model is left to scikit-learn, if it is
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        parameters: Mapping[str, Any] | None = None,
+        task: Task = "classification",
+    ) -> None:
+        self.parameters = dict(parameters or {})
+        self.estimator: Any = None
+        self.uncompiled = ""
+        self._built_in: type[Engine] | None = None
+        if not isinstance(source, str):
+            self.name = f"{type(source).__module__}.{type(source).__name__}"
+            self.estimator = _checked(source, self.name, self.parameters, task)
+            self.parameters = self.estimator.get_params()
+        elif source in ENGINES:
+            self.name, self._built_in = source, engine_named(source)
+            self._configure(self._built_in, task)
+        else:
+            self.name, self.estimator = source, _import_estimator(source, self.parameters, task)
+
+    def _configure(self, engine: type[Engine], task: Task) -> None:
+        counterpart = engine.counterparts.get(task)
+        if task not in engine.tasks and not counterpart:
+            able = [name for name in ENGINES if _serves(engine_named(name), task)]
+            raise FsbenchError(
+                f"{self.name} is no model for {task}. Choose from: {', '.join(able)}."
+            )
+        if task == "regression" and self.parameters.get("class_weight") is not None:
+            raise FsbenchError(
+                f"A numeric target has no classes, so {self.name} takes no class_weight."
+            )
+        lacking = [key for key, value in self.parameters.items() if _lacks(engine, key, value)]
+        if counterpart and (lacking or task not in engine.tasks):
+            self.uncompiled = ", ".join(lacking) if task in engine.tasks else task
+            self.estimator = _import_estimator(counterpart, self.parameters, task)
+        else:
+            self._options = validated(engine.Options, self.parameters, f"Model {self.name!r}")
+            self.parameters = self._options.model_dump()
+
+    @property
+    def label(self) -> str:
+        return re.split("[.:]", self.name)[-1]
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.estimator is None
+
+    @property
+    def kind(self) -> type[Engine]:
+        if self._built_in and self.is_compiled:
+            return self._built_in
+        from fsbench.engines.estimator import Estimator  # scikit-learn takes a second to import.
+
+        return Estimator
+
+    @property
+    def title(self) -> str:
+        return self._built_in.title if self._built_in else self.name
+
+    @property
+    def weighs_classes(self) -> bool:
+        """Whether it has the parameter `class_weight`."""
+        own = self.kind.Options.model_fields if self.is_compiled else self.estimator.get_params()
+        return "class_weight" in own
+
+    @property
+    def preferred_settings(self) -> dict[str, Any]:
+        """What it needs in place of the usual defaults."""
+        if self.is_compiled:
+            return {}
+        from fsbench.engines.estimator import needs_counts
+
+        return {"scale": "none"} if needs_counts(self.estimator) else {}
+
+    def check_size(self, data: Dataset, folds: int) -> None:
+        """Refuse, before any work, what would not fit in memory or in a working day."""
+        engine = self._built_in or self.kind
+        if data.n_rows > engine.max_rows:
+            raise FsbenchError(
+                f"{data.name} has {data.n_rows:,} rows, and {self.name} takes at most "
+                f"{engine.max_rows:,}. Use a sample of the rows, or the model "
+                f"{'nb' if data.classes else 'ridge'}."
+            )
+        if (cells := self.kind.model_cells(data, folds)) > MAX_MODEL_CELLS:
+            raise FsbenchError(
+                f"{self.name} on {data.name}, with {folds} folds, needs {cells:,} model cells; "
+                f"the limit is {MAX_MODEL_CELLS:,}. Use fewer folds, or another model."
+            )
+
+    def engine(self, problem: Problem) -> Engine:
+        if self.is_compiled:
+            return self.kind(problem, self._options)
+        from fsbench.engines.estimator import Recipe
+
+        return self.kind(problem, Recipe(self.estimator, self.defaults_for))
+
+    def defaults_for(self, size: int) -> dict[str, Any]:
+        """What makes scikit-learn's counterpart the same model, on so many features."""
+        defaults = self._built_in.counterpart_options(size) if self._built_in else {}
+        accepted = self.estimator.get_params() if self.estimator is not None else defaults
+        return {k: v for k, v in defaults.items() if k in accepted and k not in self.parameters}
+
+
+def _serves(engine: type[Engine], task: Task) -> bool:
+    return task in engine.tasks or task in engine.counterparts
+
+
+def _lacks(engine: type[Engine], key: str, value: Any) -> bool:
+    """Whether the engine has no such parameter, or no such named choice for it."""
+    if (field := engine.Options.model_fields.get(key)) is None:
+        return True
+    return isinstance(value, str) and value not in _choices(field.annotation)
+
+
+def _choices(annotation: Any) -> list[Any]:
+    return [annotation, *(each for part in get_args(annotation) for each in _choices(part))]
+
+
+def _import_estimator(path: str, parameters: dict[str, Any], task: Task) -> Any:
+    if not {".", ":"} & set(path):
+        error = unknown("model", path, ENGINES)
+        raise FsbenchError(f"{error} Or give an import path, as in sklearn.svm.LinearSVC.")
+    try:
+        factory = pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise FsbenchError(f"Cannot import the model {path!r}: {error}.") from None
+    if not (inspect.isclass(factory) and hasattr(factory, "get_params")):
+        raise FsbenchError(f"{path} is not the class of a scikit-learn estimator.")
+    accepted = inspect.signature(factory).parameters
+    if all(each.kind != each.VAR_KEYWORD for each in accepted.values()):
+        for key in parameters.keys() - accepted.keys():
+            raise unknown(f"parameter of {path}:", key, accepted)
+    try:
+        return _checked(factory(**parameters), path, {}, task)
+    except TypeError as error:
+        raise FsbenchError(f"Cannot build the model {path}: {error}.") from None
+
+
+def _checked(estimator: Any, name: str, parameters: dict[str, Any], task: Task) -> Any:
+    from sklearn.base import clone, is_classifier, is_regressor
+
+    if inspect.isclass(estimator):
+        raise FsbenchError(f"{estimator.__name__} is a class. Give an instance of it.")
+    fits, kind, target = {
+        "classification": (is_classifier, "classifier", "has classes"),
+        "regression": (is_regressor, "regressor", "is a number"),
+    }[task]
+    if not hasattr(estimator, "get_params") or not fits(estimator):
+        raise FsbenchError(f"{name} is not a scikit-learn {kind}, and the target {target}.")
+    try:
+        estimator = clone(estimator).set_params(**parameters)
+        if hasattr(estimator, "_parameter_constraints"):  # What each run's `fit` would find.
+            estimator._validate_params()
+    except ValueError as error:
+        raise FsbenchError(str(error)) from None
+    return estimator
