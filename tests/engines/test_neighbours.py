@@ -1,16 +1,21 @@
 """k-NN and the fuzzy-rough merit, which share one neighbour search."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import bundled, mask_of, mixed_tables, random_masks, table
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.model_selection import cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.utils.class_weight import compute_class_weight
 
 from fsbench import Scorer
-from fsbench.data.preprocessing import filled
+from fsbench.data.preprocessing import filled, scaled
 from fsbench.engines.neighbours.fuzzy_rough import FuzzyRough
+from fsbench.engines.neighbours.knn import NearestNeighbours
 from fsbench.engines.neighbours.search import Neighbours
 
 
@@ -18,10 +23,44 @@ from fsbench.engines.neighbours.search import Neighbours
 @pytest.mark.parametrize("name", ["sonar", "wdbc", "musk1", "colon", "wq", "credit"])
 def test_predictions_agree_with_scikit_learn(name, k):
     data = bundled(name)
+    # A tied vote goes to our first class, and to scikit-learn's first label in sorted order.
+    data = replace(data, classes=tuple(map(str, range(len(data.classes)))))
     fast = Scorer(data, "knn", n_neighbors=k)
     plain = Scorer(data, KNeighborsClassifier(k))
     masks = random_masks(4, data.n_features) | (data.n_categories == 0) * (name == "credit")
     assert np.mean([fast.predict(mask) != plain.predict(mask) for mask in masks]) <= 0.001
+
+
+@pytest.mark.parametrize("held_out", [False, True])
+@pytest.mark.parametrize("class_weight", [None, "balanced", {1: 2.5}])
+@pytest.mark.parametrize("classes", [2, 5])
+def test_scores_are_the_shares_of_votes_weighted_by_class(classes, class_weight, held_out):
+    rng = np.random.default_rng(0)
+    y = rng.geometric(0.45, 300) % classes
+    data = table(rng.normal(size=(300, 4)) + y[:, None] / 2, y)
+    rows = np.arange(300) % 3 == 0 if held_out else None
+    scorer = Scorer(data, "knn", scale="none", held_out=rows, class_weight=class_weight)
+    votes = np.zeros((300, classes))
+    for train, test in scorer.splits:
+        weights = compute_class_weight(class_weight, classes=np.arange(classes), y=y[train])
+        model = KNeighborsClassifier().fit(data.X[train], y[train])
+        votes[test] = model.predict_proba(data.X[test]) * weights
+    votes = votes[rows] if held_out else votes
+    shares = votes / votes.sum(axis=1, keepdims=True)
+    predicted, scores = scorer.decide([True] * 4)
+    assert scores == pytest.approx(shares[:, 1:] if classes == 2 else shares)
+    assert shares[np.arange(len(shares)), predicted] == pytest.approx(shares.max(axis=1))
+    assert (predicted == scorer.predict([True] * 4)).all()
+
+
+def test_a_number_is_predicted_as_the_mean_of_the_neighbours():
+    wdbc = bundled("wdbc")
+    data = replace(wdbc, y=wdbc.X[:, 0].copy(), classes=(), positive=None)
+    scorer, mask = Scorer(data, "knn", n_neighbors=3), np.arange(30) > 20
+    X = scaled(data, "zscore", np.ones(data.n_rows, bool))[:, mask]
+    expected = cross_val_predict(KNeighborsRegressor(3), X, data.y, cv=scorer.splits)
+    assert isinstance(scorer.engine, NearestNeighbours)
+    assert scorer.predict(mask) == pytest.approx(expected)
 
 
 @given(st.integers(0, 2**32), st.integers(12, 300), st.integers(1, 5), st.integers(1, 6))

@@ -1,20 +1,22 @@
 """Cross-validation of k nearest neighbours: one neighbour search serves all folds."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
-from fsbench.arrays import Ints, Masks
-from fsbench.engines.engine import TRAIN_ONLY, Engine, Problem
+from fsbench.arrays import Floats, Masks
+from fsbench.engines.engine import TRAIN_ONLY, ClassWeight, Decision, Engine, Problem
 from fsbench.engines.neighbours.search import Neighbours
 from fsbench.errors import FsbenchError
-from fsbench.metrics import Task
+from fsbench.metrics import Task, ratio
 from fsbench.parameters import Parameters
 
 
 class NearestNeighbours(Engine):
     title = "nearest neighbours"
+    tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
     counterparts: ClassVar[dict[Task, str]] = {
         "classification": "sklearn.neighbors.KNeighborsClassifier",
         "regression": "sklearn.neighbors.KNeighborsRegressor",
@@ -23,6 +25,7 @@ class NearestNeighbours(Engine):
 
     class Options(Parameters):
         n_neighbors: int = Field(5, ge=1)
+        class_weight: ClassWeight = None
 
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
@@ -34,15 +37,30 @@ class NearestNeighbours(Engine):
                 f"{fewest} rows to train on. Lower n_neighbors."
             )
         self._k = n_neighbors
+        self._class_weights = problem.class_weights(options.class_weight)
         self._reach = np.where(problem.fold == TRAIN_ONLY, -1, np.inf)
         self._neighbours = Neighbours(
             problem.centred(), problem.one_hot, problem.fold, squared=True
         )
 
-    def predict(self, mask: Masks) -> Ints:
-        data, tested = self.problem.data, self.problem.tested
+    def predict(self, mask: Masks) -> NDArray[Any]:
+        if self.problem.data.classes:
+            return np.asarray(self._votes(mask).argmax(axis=1))
+        return np.asarray(self._targets(mask).mean(axis=0))
+
+    def decide(self, mask: Masks) -> Decision:
+        votes = self._votes(mask)
+        shares = ratio(votes, votes.sum(axis=1, keepdims=True))
+        return Decision(votes.argmax(axis=1), shares[:, int(votes.shape[1] == 2) :])
+
+    def _targets(self, mask: Masks) -> NDArray[Any]:
+        """Those of each tested row's neighbours, as (k, row)."""
         _, nearest = self._neighbours.find(mask, self._k, self._reach)
-        ballots = data.y[nearest[:, tested]] + len(data.classes) * np.arange(len(tested))
-        votes = np.bincount(ballots.ravel(), minlength=len(tested) * len(data.classes))
-        winners: Ints = votes.reshape(len(tested), -1).argmax(axis=1)
-        return winners
+        return self.problem.data.y[nearest[:, self.problem.tested]]
+
+    def _votes(self, mask: Masks) -> Floats:
+        """As (tested row, class). A neighbour counts by its class's weight in the row's fold."""
+        rows, classes = len(self.fold), len(self.problem.data.classes)
+        ballots = self._targets(mask) + classes * np.arange(rows)
+        counts = np.bincount(ballots.ravel(), minlength=rows * classes).reshape(rows, classes)
+        return counts * self._class_weights[self.fold]
