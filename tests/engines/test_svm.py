@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,14 @@ LOGGED = list(
 )
 
 
+def numbered(data):
+    """A tied vote goes to the first class, which for SVC is the first in sorted order."""
+    return replace(data, classes=tuple(map(str, range(len(data.classes)))))
+
+
 def disagreement(data, masks, **options):
     """The share of predictions that differ from SVC's, which `cache_size` forces into use."""
+    data = numbered(data)
     fast, plain = Scorer(data, "svm", **options), Scorer(data, "svm", cache_size=200, **options)
     assert isinstance(fast.engine, SupportVectorMachine) and isinstance(plain.engine, Estimator)
     return np.mean([fast.predict(mask) != plain.predict(mask) for mask in masks])
@@ -106,3 +113,18 @@ def test_a_kernel_matrix_that_does_not_fit_changes_nothing(monkeypatch):
     monkeypatch.setattr(rbf, "CACHE_BYTES", 1)
     assert len(rbf.row_cache(256)) == 3
     assert np.array_equal([scorer.predict(mask) for mask in masks], whole)
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced", "by label"])
+@pytest.mark.parametrize("name", ["hepatitis", "glass"])
+def test_scores_and_class_weights_agree_with_svc(name, class_weight):
+    data = numbered(bundled(name))
+    weights = {data.classes[0]: 3, data.classes[1]: 0.5}
+    options = {"class_weight": weights if class_weight == "by label" else class_weight, "tol": 1e-5}
+    fast, plain = Scorer(data, "svm", **options), Scorer(data, "svm", cache_size=200, **options)
+    assert isinstance(fast.engine, SupportVectorMachine)
+    for mask in random_masks(4, data.n_features):
+        ours, theirs = fast.decide(mask), plain.decide(mask)
+        assert (ours.predicted == theirs.predicted).all()
+        assert (ours.predicted == fast.predict(mask)).all()
+        assert np.mean(abs(ours.scores - theirs.scores) > 1e-3) <= 0.002

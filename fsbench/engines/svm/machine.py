@@ -11,7 +11,7 @@ from pydantic import Field
 
 from fsbench.arrays import Floats, Ints, Masks, Singles
 from fsbench.data.dataset import Dataset
-from fsbench.engines.engine import Engine, Problem
+from fsbench.engines.engine import ClassWeight, Decision, Engine, Problem
 from fsbench.engines.svm.rbf import Gram, empty_gram, fetch, row_cache, split_points
 from fsbench.engines.svm.smo import Dual, assign, bar, empty_dual, for_pair, release, solve
 from fsbench.jit import kernel, routine
@@ -43,6 +43,7 @@ class SupportVectorMachine(Engine):
         C: float = Field(1.0, gt=0)
         gamma: float | None = Field(None, gt=0)
         tol: float = Field(1e-3, ge=1e-5)
+        class_weight: ClassWeight = None
         kernel: Literal["rbf"] = Field("rbf", exclude=True)
 
     @classmethod
@@ -55,7 +56,8 @@ class SupportVectorMachine(Engine):
 
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
-        self._C, self._gamma, self._tolerance = options.C, options.gamma, options.tol
+        self._gamma, self._tolerance = options.gamma, options.tol
+        self._C = options.C * problem.class_weights(options.class_weight)
         y, classes = problem.data.y, len(problem.data.classes)
         counts = np.bincount(y, minlength=classes)
         starts = np.concatenate([[0], WIDTH * blocks(counts).cumsum()])
@@ -74,31 +76,51 @@ class SupportVectorMachine(Engine):
         self._layout = Layout(points, kinds, starts, counts, self._tested[order], bounds)
 
     def predict(self, mask: Masks) -> Ints:
+        return self._decide(mask, scored=False).predicted
+
+    def decide(self, mask: Masks) -> Decision:
+        return self._decide(mask, scored=True)
+
+    def _decide(self, mask: Masks, scored: bool) -> Decision:
         layout, features = self._layout, np.flatnonzero(mask)
         gamma = float(self._gamma or 1 / len(features))
         cache = row_cache(layout.points.shape[2])
-        predicted = _cross_validate(layout, features, gamma, self._C, self._tolerance, cache)
-        return predicted[self._tested]
+        classes = len(layout.counts)
+        scores = np.empty((layout.starts[-1] * scored, classes))
+        predicted = _cross_validate(
+            layout, features, gamma, self._C, self._tolerance, cache, scores
+        )
+        scores = scores[self._tested, int(classes == 2) :] if scored else scores
+        return Decision(predicted[self._tested], scores)
 
 
 @kernel
 def _cross_validate(
-    layout: Layout, features: Ints, gamma: float, C: float, tolerance: float, cache: Singles
+    layout: Layout,
+    features: Ints,
+    gamma: float,
+    C: Floats,
+    tolerance: float,
+    cache: Singles,
+    scores: Floats,
 ) -> Ints:
     gram = empty_gram(layout.points, layout.kinds, layout.starts, features, gamma, cache)
     classes, folds, length = len(layout.counts), len(layout.bounds), layout.starts[-1]
     weights = np.empty((folds, classes, length), np.float32)  # (fold, opponent, row)
     bias = np.empty((folds, classes, classes))
     wins = np.zeros(length, np.int64)
-    whole, part = empty_dual(length, C), empty_dual(length, C)
+    whole, part = empty_dual(length), empty_dual(length)
+    spare = np.empty(classes)
+    warm = folds > 1 and (C[0] == C).all()
     for a in range(classes):
         for b in range(a + 1, classes):
-            whole, part = for_pair(whole, gram, a, b), for_pair(part, gram, a, b)
+            whole = for_pair(whole, gram, a, b, C[0])
             _start(whole, gram, layout)
             # A lone fold is a held-out test, from whose rows not even the start may learn.
-            if folds > 1 and layout.counts[a] and layout.counts[b]:
+            if warm and layout.counts[a] * C[0, a] and layout.counts[b] * C[0, b]:
                 solve(whole, gram, tolerance)
             for fold in range(folds):
+                part = for_pair(part, gram, a, b, C[fold])
                 bias[fold, a, b] = _solve_fold(whole, part, gram, layout, fold, tolerance)
                 _keep(part, layout, fold, bias[fold, a, b], weights[fold], wins)
 
@@ -106,12 +128,14 @@ def _cross_validate(
     for fold in range(folds):
         for c in range(classes):
             for row in layout.members[layout.bounds[fold, c] : layout.bounds[fold, c + 1]]:
-                if wins[row] == classes - 1:  # No other class can match that.
+                if len(scores):
+                    predicted[row] = _vote(gram, row, weights[fold], bias[fold], scores[row])
+                elif wins[row] == classes - 1:  # No other class can match that.
                     predicted[row] = c
                 elif classes == 2:
                     predicted[row] = 1 - c
                 else:
-                    predicted[row] = _vote(gram, row, weights[fold], bias[fold])
+                    predicted[row] = _vote(gram, row, weights[fold], bias[fold], spare)
     return predicted
 
 
@@ -139,7 +163,8 @@ def _solve_fold(
         store(part.no_fall, at, load(whole.no_fall, at))
     bounds = layout.bounds[fold]
     for c, forfeit in ((whole.a, -np.inf), (whole.b, np.inf)):
-        if bounds[c + 1] - bounds[c] == layout.counts[c]:  # No row of c is left to train on.
+        # No row of c is left to train on, or none counts.
+        if bounds[c + 1] - bounds[c] == layout.counts[c] or not part.C[int(c == whole.b)]:
             return forfeit
         for k in range(bounds[c], bounds[c + 1]):
             bar(part, layout.members[k])
@@ -162,9 +187,9 @@ def _keep(dual: Dual, layout: Layout, fold: int, bias: float, weights: Singles, 
 
 
 @kernel
-def _vote(gram: Gram, row: int, weights: Singles, bias: Floats) -> int:
-    """The class that wins most duels; the first on a tie."""
-    votes = np.zeros(len(bias), np.int64)
+def _vote(gram: Gram, row: int, weights: Singles, bias: Floats, scores: Floats) -> int:
+    """The class that wins most duels; the first on a tie. Scores are votes, parted by margins."""
+    votes, margins = np.zeros(len(bias), np.int64), np.zeros(len(bias))
     for a in range(len(bias)):
         for b in range(a + 1, len(bias)):
             slot = fetch(gram, row, a, b, -1)
@@ -172,5 +197,13 @@ def _vote(gram: Gram, row: int, weights: Singles, bias: Floats) -> int:
             for c, opponent in ((a, b), (b, a)):
                 for at in range(gram.starts[c], gram.starts[c + 1], WIDTH):
                     decision += load(gram.rows, (slot, at)) * load(weights, (opponent, at))
-            votes[a if total(decision) + bias[a, b] > 0 else b] += 1
+            margin = total(decision) + bias[a, b]
+            votes[a if margin > 0 else b] += 1
+            if np.isfinite(margin):
+                margins[a] += margin
+                margins[b] -= margin
+    for c in range(len(bias)):
+        scores[c] = votes[c] + margins[c] / (3 * (abs(margins[c]) + 1))
+    if len(bias) == 2:
+        scores[1] = margins[1]
     return int(votes.argmax())

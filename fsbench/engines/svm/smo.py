@@ -37,7 +37,7 @@ class Dual(NamedTuple):
     a: int
     b: int
     blocks: Ints  # Where each block of the two classes starts.
-    C: float
+    C: tuple[float, float]  # For a and for b.
     alpha: Floats
     gradient: Singles
     no_rise: Singles  # _BARRED where alpha may not rise, else 0.
@@ -47,7 +47,7 @@ class Dual(NamedTuple):
 
 
 @kernel
-def empty_dual(length: int, C: float) -> Dual:
+def empty_dual(length: int) -> Dual:
     """Room for any pair of classes among `length` rows."""
     raw = np.empty(4 * length + WIDTH, np.float32)
     skip = -np.int64(raw.ctypes.data) // 4 % WIDTH  # To the start of a cache line.
@@ -57,29 +57,42 @@ def empty_dual(length: int, C: float) -> Dual:
     row_bits = 2 ** int(np.log2(length) + 1) - 1
     no_blocks = np.empty(0, np.int64)
     return Dual(
-        0, 0, no_blocks, C, np.empty(length), state[0], state[1], state[2], position, row_bits
+        0,
+        0,
+        no_blocks,
+        (0.0, 0.0),
+        np.empty(length),
+        state[0],
+        state[1],
+        state[2],
+        position,
+        row_bits,
     )
 
 
 @kernel
-def for_pair(dual: Dual, gram: Gram, a: int, b: int) -> Dual:
+def for_pair(dual: Dual, gram: Gram, a: int, b: int, C: Floats) -> Dual:
     """The same room, turned to classes a and b."""
     first = np.arange(gram.starts[a], gram.starts[a + 1], WIDTH)
     second = np.arange(gram.starts[b], gram.starts[b + 1], WIDTH)
-    return Dual(a, b, np.concatenate((first, second)), *dual[3:])
+    return Dual(a, b, np.concatenate((first, second)), (C[a], C[b]), *dual[4:])
 
 
 @inlined
 def ceiling(dual: Dual, gram: Gram, row: Index) -> float:
-    """The upper bound of a row's alpha. Its lower bound is C less."""
-    return dual.C if row < gram.starts[dual.b] else 0.0
+    return dual.C[0] if row < gram.starts[dual.b] else 0.0
+
+
+@inlined
+def floor(dual: Dual, gram: Gram, row: Index) -> float:
+    return 0.0 if row < gram.starts[dual.b] else -dual.C[1]
 
 
 @inlined
 def assign(dual: Dual, gram: Gram, row: Index, alpha: float) -> None:
     """Set a training row's alpha. Crumbs of rounding are swept up, lest they pin the bias."""
     high = ceiling(dual, gram, row)
-    low, crumb = high - dual.C, 1e-10 * dual.C
+    low, crumb = floor(dual, gram, row), 1e-10 * min(*dual.C, 1.0)
     top, bottom = alpha > high - crumb, alpha < low + crumb
     dual.alpha[row] = high if top else low if bottom else alpha
     dual.no_rise[row] = _BARRED * top
@@ -153,7 +166,7 @@ def solve(dual: Dual, gram: Gram, tolerance: float) -> float:
         step = min(
             gap / max(2.0 - 2.0 * gram.rows[up, j], _FLAT),
             ceiling(dual, gram, i) - dual.alpha[i],
-            dual.alpha[j] - (ceiling(dual, gram, j) - dual.C),
+            dual.alpha[j] - floor(dual, gram, j),
         )
         assign(dual, gram, i, dual.alpha[i] + step)
         assign(dual, gram, j, dual.alpha[j] - step)
@@ -171,7 +184,7 @@ def solve(dual: Dual, gram: Gram, tolerance: float) -> float:
 @routine
 def release(dual: Dual, gram: Gram, row: Index) -> None:
     """Hand a barred row's alpha to the rows that stand in for it best, keeping the sum at zero."""
-    while abs(dual.alpha[row]) > 1e-10 * dual.C:
+    while abs(dual.alpha[row]) > 1e-10 * min(*dual.C, 1.0):
         alpha = dual.alpha[row]
         sign, barred = (1.0, dual.no_rise) if alpha > 0 else (-1.0, dual.no_fall)
         slot = fetch(gram, row, dual.a, dual.b, -1)
@@ -186,7 +199,11 @@ def release(dual: Dual, gram: Gram, row: Index) -> None:
         if gain < -_BARRED / 2:
             break
         room = ceiling(dual, gram, heir) - dual.alpha[heir]
-        step = min(alpha, room) if alpha > 0 else max(alpha, room - dual.C)
+        step = (
+            min(alpha, room)
+            if alpha > 0
+            else max(alpha, floor(dual, gram, heir) - dual.alpha[heir])
+        )
         dual.alpha[row] -= step
         assign(dual, gram, heir, dual.alpha[heir] + step)
         _shift(dual, gram, fetch(gram, heir, dual.a, dual.b, slot), slot, step)
