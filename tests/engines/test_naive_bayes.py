@@ -1,20 +1,35 @@
+import shutil
+import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import bundled, mixed_tables, random_masks, table
 from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import logsumexp
 from scipy.stats import norm
+from sklearn.datasets import load_digits
+from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
-from fsbench import Scorer
+from fsbench import Scorer, load_dataset
 from fsbench.data import catalogue
 from fsbench.engines.bayes import naive_bayes
+
+WEKA = Path("/usr/share/java/weka.jar")
 
 
 def priors(y):
     counts = np.unique(y, return_counts=True)[1] + 1
     return counts / counts.sum()
+
+
+def least_variance(column):
+    """That of rounding to the mean step between distinct values."""
+    return np.diff(np.unique(column[~np.isnan(column)])).mean() ** 2 / 12
 
 
 @pytest.mark.parametrize(
@@ -41,18 +56,19 @@ def test_predictions_agree_with_scikit_learn(name):
             if not mask.any():
                 continue
             X, predicted = data.X[:, mask], scorer.predict(mask)
-            X = X if nominal else (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
             for train, test in scorer.splits:
+                prior = priors(data.y[train])
                 if nominal:
-                    model = CategoricalNB(
-                        class_prior=priors(data.y[train]), min_categories=data.n_categories[mask]
-                    )
-                else:  # scikit-learn's floor is relative to the largest variance in the fold.
-                    model = GaussianNB(
-                        priors=priors(data.y[train]),
-                        var_smoothing=1e-9 / X[train].var(axis=0).max(),
-                    )
-                joint = model.fit(X[train], data.y[train]).predict_joint_log_proba(X[test])
+                    model = CategoricalNB(class_prior=prior, min_categories=data.n_categories[mask])
+                    seen = X
+                    model.fit(seen[train], data.y[train])
+                elif (seen := X[:, np.ptp(X[train], axis=0) > 0]).size:
+                    model = GaussianNB(priors=prior, var_smoothing=0)
+                    model.fit(seen[train], data.y[train])
+                    model.var_ = model.var_.clip(list(map(least_variance, seen[train].T)))
+                else:
+                    continue
+                joint = model.predict_joint_log_proba(seen[test])
                 first_of_the_best = (joint > joint.max(axis=1, keepdims=True) - 1e-9).argmax(axis=1)
                 assert (predicted[test] == model.classes_[first_of_the_best]).all()
                 compared += 1
@@ -60,35 +76,110 @@ def test_predictions_agree_with_scikit_learn(name):
     assert compared
 
 
-def log_posterior(data, train, row, c):
+def counts_of_words(words):
+    rng, y = np.random.default_rng(0), np.arange(400) % 5
+    return table(rng.poisson(rng.gamma(0.3, 0.09, (5, words))[y] + 0.02), y)
+
+
+HARDLY_VARYING = {
+    "zeros": lambda: load_dataset(Path(__file__).parent / "cases/mostly-zero-columns.csv"),
+    "digits": lambda: table(*load_digits(return_X_y=True)),
+    "words": lambda: counts_of_words(200),
+    "ionosphere": lambda: bundled("ionosphere"),
+}
+
+
+@pytest.mark.skipif(not (WEKA.exists() and shutil.which("java")), reason="Weka is not installed")
+@pytest.mark.parametrize("name", HARDLY_VARYING)
+def test_columns_that_hardly_vary_within_a_class_score_as_in_weka(name, tmp_path):
+    data, file = HARDLY_VARYING[name](), tmp_path / "data.arff"
+    kinds = ["numeric"] * data.n_features + [str(set(range(len(data.classes))))]
+    header = "".join(f"@attribute f{number} {kind}\n" for number, kind in enumerate(kinds))
+    rows = pd.DataFrame(data.X).assign(y=data.y).to_csv(header=False, index=False)
+    file.write_text(f"@relation r\n{header}@data\n{rows}")
+    report = subprocess.run(
+        ["java", "-cp", WEKA, "weka.classifiers.bayes.NaiveBayes", "-t", file, "-o", "-v"],
+        capture_output=True, text=True, check=True,
+    )  # fmt: skip
+    wekas = int(report.stdout.partition("Correctly Classified Instances")[2].split()[0])
+    ours = Scorer(data, "nb").accuracy(np.ones(data.n_features, bool))[0]
+    # Weka rounds each value and integrates the density over a step, so it is near and not equal.
+    assert ours == pytest.approx(wekas / data.n_rows, abs=0.025)
+
+
+def test_no_column_vetoes_a_class():
+    assert Scorer(HARDLY_VARYING["zeros"](), "nb").accuracy(np.ones(43, bool)) > 0.7
+
+
+def test_columns_outside_the_subset_do_not_matter():
+    data = counts_of_words(3000)
+    data.X[::7, :20] *= 1e6  # Far enough out to meet the bound on one feature's evidence.
+    held_out = np.arange(400) % 7 == 0
+    among_many = Scorer(data, "nb", held_out=held_out).decide(np.arange(3000) < 20)
+    alone = Scorer(table(data.X[:, :20], data.y), "nb", held_out=held_out).decide([True] * 20)
+    assert (among_many.predicted == alone.predicted).all()
+    assert (among_many.scores == alone.scores).all()
+
+
+def test_held_out_rows_do_not_set_the_resolution():
+    data, held_out = counts_of_words(30), np.arange(400) < 50
+    X = data.X.copy()
+    X[1:50] += np.random.default_rng(0).random((49, 30))
+    first, second = (
+        Scorer(each, "nb", held_out=held_out).decide([True] * 30).scores[0]
+        for each in (data, replace(data, X=X))
+    )
+    assert (first == second).all()
+
+
+def log_posteriors(data, train, row, class_weight):
     """The definition, cell by cell."""
-    total = np.log((data.y[train] == c).sum() + 1) if c in data.y[train] else -np.inf
+    counts = np.bincount(data.y[train], minlength=len(data.classes))
+    prior = 1
+    if class_weight != "balanced":
+        prior = (counts + 1) * [(class_weight or {}).get(name, 1) for name in data.classes]
+    total = np.where(counts, np.log(prior), -np.inf)
     for column, values in zip(data.X.T, data.categories, strict=True):
-        known = column[train][data.y[train] == c]
-        known, x = known[~np.isnan(known)], column[row]
-        if np.isnan(x):
+        if np.isnan(x := column[row]):
             continue
-        if values:
-            total += np.log(((known == x).sum() + 1) / (len(known) + len(values)))
-        else:
+        logs = np.zeros(len(counts))
+        for c in np.flatnonzero(counts):
+            known = column[train][data.y[train] == c]
+            known = known[~np.isnan(known)]
+            if values:
+                logs[c] = np.log(((known == x).sum() + 1) / (len(known) + len(values)))
+                continue
             whole = np.where(np.isnan(column), np.nanmean(column), column).var(ddof=1)
             mean, variance = (
-                (known.mean(), known.var() + 1e-9 * whole)
-                if len(known)
-                else (np.nanmean(column), whole)
+                (known.mean(), known.var()) if len(known) else (np.nanmean(column), whole)
             )
-            total += norm.logpdf(x, mean, np.sqrt(variance))
+            logs[c] = norm.logpdf(x, mean, max(variance, least_variance(column[train])) ** 0.5)
+        total += (logs - logs[counts > 0].max()).clip(-4096)
     return total
 
 
-@given(mixed_tables(max_features=4))
-def test_gaps_and_mixed_features_follow_the_definition(data):
-    scorer = Scorer(data, "nb")
-    predicted = scorer.predict(np.ones(data.n_features, bool))
+@given(mixed_tables(max_features=4), st.sampled_from([None, "balanced", {"1": 7.5}]))
+def test_gaps_mixed_features_and_class_weights_follow_the_definition(data, class_weight):
+    scorer = Scorer(data, "nb", class_weight=class_weight)
+    predicted, scores = scorer.decide(np.ones(data.n_features, bool))
     for train, test in scorer.splits[:3]:
         for row in test:
-            logs = [log_posterior(data, train, row, c) for c in range(len(data.classes))]
+            logs = log_posteriors(data, train, row, class_weight)
             assert logs[predicted[row]] == pytest.approx(max(logs), abs=1e-5)
+            odds = np.array([logs[c] - logsumexp(np.delete(logs, c)) for c in range(len(logs))])
+            expected = odds[int(len(logs) == 2) :].clip(-naive_bayes.CERTAIN, naive_bayes.CERTAIN)
+            assert scores[row] == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_auc_tells_apart_rows_whose_posterior_rounds_to_one():
+    data = bundled("wdbc")
+    scorer, expected = Scorer(data, "nb"), []
+    for train, test in scorer.splits:
+        model = GaussianNB(var_smoothing=0).fit(data.X[train], data.y[train])
+        joint = model.predict_joint_log_proba(data.X[test])
+        expected.append(roc_auc_score(data.y[test], joint[:, 1] - joint[:, 0]))
+    assert scorer.score("auc", [True] * 30) == pytest.approx(np.mean(expected))
+    assert len(np.unique(scorer.decide([True] * 30).scores.astype(np.float32))) == data.n_rows
 
 
 def test_the_first_class_wins_a_tie_whose_factors_differ():
@@ -111,9 +202,10 @@ def test_units_and_column_order_do_not_matter():
 
 def test_a_table_that_does_not_fit_changes_nothing(monkeypatch):
     data, masks = bundled("wq"), random_masks(20, 38) & (np.arange(38) != 3)
-    whole = Scorer(data, "nb").balanced_accuracy(masks)
+    metrics, whole = ("balanced_accuracy", "mcc", "auc"), Scorer(data, "nb")
     monkeypatch.setattr(naive_bayes, "TABLE_BYTES", 0)
     monkeypatch.setattr(naive_bayes, "PIECE_BYTES", 200_000)
     scorer = Scorer(data, "nb")
     assert scorer.engine.table is None
-    assert (scorer.balanced_accuracy(masks) == whole).all()
+    for metric in metrics:
+        assert (scorer.score(metric, masks) == whole.score(metric, masks)).all()

@@ -8,6 +8,8 @@ from fsbench.jit.lanes import WIDTH, aligned, fill, load, minimum, store, total,
 
 STRIDE = 8
 """Blocks of rows between checks for an early exit."""
+LEG = 1 << 26
+"""About how many blocks are added up between returns to Python, where Ctrl-C is noticed."""
 
 
 def best_in_table(table: Ints, weights: Ints, max_size: int) -> Masks:
@@ -19,26 +21,38 @@ def best_in_table(table: Ints, weights: Ints, max_size: int) -> Masks:
     sums[0] = by_feature[-1]
     padded = np.zeros(n_blocks * WIDTH, np.int64)
     padded[: len(weights)] = weights
-    best = _walk(by_feature, sums, padded)
+    best = np.zeros((max_size + 1, columns - 1), bool)
+    to_beat = np.full(max_size + 1, weights.sum() + 1)
+    path = np.full(max_size + 2, -1)  # The features of the present subset, from index 1.
+    summed = np.zeros(max_size + 1, np.int64)  # How many blocks of `sums` are up to date.
+    summed[0], size = n_blocks, 1
+    while size:
+        size = _walk(by_feature, sums, padded, best, to_beat, path, summed, size)
     return best[best.any(axis=1)]
 
 
 @kernel
-def _walk(table: Ints, sums: Ints, weights: Ints) -> Masks:
+def _walk(
+    table: Ints,
+    sums: Ints,
+    weights: Ints,
+    best: Masks,
+    to_beat: Ints,
+    path: Ints,
+    summed: Ints,
+    size: int,
+) -> int:
     """Visit the tree of subsets depth first, so that each costs one addition to its parent's sums.
 
     A subset is given up as soon as its errors reach those of the best one that is no larger. Its
-    remaining sums are only made up if a descendant gets further.
+    remaining sums are only made up if a descendant gets further. Returns the size to go on from,
+    or 0 at the end.
     """
     n_features, n_blocks, rivals = len(table) - 1, table.shape[1], table.shape[2]
     max_size = len(sums) - 1
-    best = np.zeros((max_size + 1, n_features), np.bool_)
-    to_beat = np.full(max_size + 1, weights.sum() + 1)
-    path = np.full(max_size + 2, -1)  # The features of the present subset, from index 1.
-    summed = np.zeros(max_size + 1, np.int64)  # How many blocks of `sums` are up to date.
-    summed[0] = n_blocks
-    size = 1
-    while size:
+    for _ in range(1 + LEG // (n_blocks * rivals)):
+        if not size:
+            break
         path[size] += 1
         if path[size] == n_features or to_beat[size] == 0:
             size -= 1
@@ -64,10 +78,11 @@ def _walk(table: Ints, sums: Ints, weights: Ints) -> Masks:
         if errors < to_beat[size]:
             for larger in range(size, max_size + 1):
                 to_beat[larger] = min(to_beat[larger], errors)
-            best[size] = False
+            for f in range(n_features):
+                best[size, f] = False
             for depth in range(1, size + 1):
                 best[size, path[depth]] = True
         if size < max_size:
             size += 1
             path[size] = path[size - 1]
-    return best
+    return size
