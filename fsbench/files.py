@@ -14,8 +14,9 @@ def replace_file(path: Path, content: str | bytes) -> None:
     """Write a file so that a reader, or a crash, sees all of the old or all of the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    draft.unlink(missing_ok=True)  # A leftover might be a link, which `open` would follow.
     try:
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())

@@ -1,4 +1,4 @@
-"""The report folder: every file of it, and no file of an earlier report."""
+"""The report folder: each report replaces the last one, and leaves all other files alone."""
 
 from base64 import b64encode
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fsbench.errors import notice
+from fsbench.errors import FsbenchError, notice
 from fsbench.experiment.records import Results
 from fsbench.files import replace_file
 from fsbench.report import latex, markdown
@@ -15,9 +15,10 @@ from fsbench.report.compare import as_csv
 from fsbench.report.document import Document, compose
 from fsbench.report.methods import cited
 from fsbench.report.spreadsheet import csv_text
-from fsbench.report.table import Table, without_repeats
+from fsbench.report.table import Table, printable, without_repeats
 
-GENERATED = {"tables": (".csv", ".md", ".tex"), "figures": (".pdf", ".svg")}
+LISTING = ".written"
+"""Names the files of the last report, which are all that the next one may remove."""
 
 
 def write_report(results: Results, folder: Path, tex: bool = True, html: bool = True) -> list[Path]:
@@ -37,13 +38,31 @@ def write_report(results: Results, folder: Path, tex: bool = True, html: bool = 
     if html or (folder / "index.html").exists():
         files |= _html_files(document)
 
-    for name, content in files.items():
-        replace_file(folder / name, content)
-    for name, suffixes in GENERATED.items():
-        for path in () if (folder / name).is_symlink() else (folder / name).glob("*"):
-            if path.suffix in suffixes and f"{name}/{path.name}" not in files:
-                path.unlink()
+    _replace_report(folder, files)
     return [folder / name for name in ("report.tex", "index.html") if name in files]
+
+
+def _replace_report(folder: Path, files: dict[str, str | bytes]) -> None:
+    home = folder.parent.resolve() / folder.name
+
+    def is_inside(place: Path) -> bool:
+        return place.resolve().is_relative_to(home)
+
+    # Only folders matter: a link in a file's place is itself replaced or removed.
+    for place in sorted({(folder / name).parent for name in files}):
+        if not is_inside(place):
+            raise FsbenchError(
+                f"{place} is a link to {place.resolve()}, and a report writes only inside its own "
+                "folder. Remove the link; one that points to the report from there does no harm."
+            )
+    listing = folder / LISTING
+    listed = listing.read_text("utf-8", "replace").splitlines() if listing.is_file() else []
+    for path in (folder / name for name in listed if name not in files):
+        if path.is_file() and is_inside(path.parent):
+            path.unlink()
+    # The listing goes first, so that it also covers a report that is cut short.
+    for name, content in {LISTING: "\n".join([*sorted(files), ""]), **files}.items():
+        replace_file(folder / name, content)
 
 
 def _caveats(table: Table, document: Document) -> list[str]:
@@ -78,7 +97,7 @@ def _latex_files(document: Document) -> dict[str, str | bytes]:
 def _html_files(document: Document) -> dict[str, str | bytes]:
     images = {plot.name: plot.saved("svg") for plot in document.plots}
     page = (
-        _templates(autoescape=True)
+        _templates(autoescape=True, finalize=_without_controls)
         .get_template("index.html")
         .render(
             document=document,
@@ -88,6 +107,11 @@ def _html_files(document: Document) -> dict[str, str | bytes]:
         )
     )
     return {**{f"figures/{name}.svg": image for name, image in images.items()}, "index.html": page}
+
+
+def _without_controls(value: object) -> object:
+    """Escaping lets control characters through. What is HTML already has been here before."""
+    return value if hasattr(value, "__html__") else printable(str(value))
 
 
 def _templates(**options: Any) -> Environment:

@@ -13,7 +13,7 @@ from fsbench.analysis.measures import MEASURES
 from fsbench.analysis.runs import measure_runs
 from fsbench.experiment.records import Results
 from fsbench.report.figures import trade_off
-from fsbench.report.folder import write_report
+from fsbench.report.folder import LISTING, write_report
 
 HOSTILE = [
     r"\input{nowhere} 50% #1 & _^~",
@@ -125,6 +125,8 @@ def test_the_command_writes_what_the_runs_say(fsbench_command, tmp_path):
 
     first = contents(tmp_path / "out/report")
     (tables / "of-an-earlier-report.tex").write_text("stale")
+    with (tmp_path / "out/report" / LISTING).open("a") as listing:
+        listing.write("tables/of-an-earlier-report.tex\n")
     fsbench_command("report", "out", "--html")
     assert contents(tmp_path / "out/report") == first
 
