@@ -5,7 +5,7 @@ import fsbench
 
 PACKAGE = Path(fsbench.__file__).parent
 LAYERS = [
-    "__init__ arrays errors files metrics parameters",
+    "__init__ arrays errors files interrupts metrics parameters",
     *(
         "jit",
         "data",

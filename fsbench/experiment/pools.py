@@ -7,8 +7,9 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing import resource_tracker
 from typing import Any
 from uuid import uuid4
@@ -17,6 +18,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 
 from fsbench.experiment import worker
 from fsbench.experiment.plan import Plan, Task
+from fsbench.interrupts import Background
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
@@ -49,16 +51,16 @@ class OneThread(Pool):
     def __init__(self, plan: Plan) -> None:
         super().__init__()
         worker.install(self.study, plan)
-        self._executor = ThreadPoolExecutor(1, "fsbench")
+        self._thread = Background()
 
     def workers(self) -> Sequence[Hashable]:
         return [0]
 
     def submit(self, to: int, tasks: list[Task]) -> Future[Any]:
-        return self._executor.submit(worker.perform, self.study, tasks)
+        return self._thread.submit(partial(worker.perform, self.study, tasks))
 
     def close(self) -> None:
-        self._executor.shutdown(wait=False, cancel_futures=True)
+        self._thread.close()
         worker.uninstall(self.study)
 
 
