@@ -145,6 +145,17 @@ def single(_: Any, doubles: Any) -> Any:
 
 
 @_intrinsic
+def double(_: Any, lanes: Any) -> Any:
+    """Signed integer or float32 lanes as float64."""
+
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        convert = builder.fpext if _is_float(arguments[0]) else builder.sitofp
+        return convert(arguments[0], _vector(ir.DoubleType()))
+
+    return Lanes(types.float64)(lanes), emit
+
+
+@_intrinsic
 def as_integers(_: Any, singles: Any) -> Any:
     """The bits of float32 lanes. Non-negative numbers keep their order."""
     return Lanes(types.int32)(singles), lambda _, builder, __, a: builder.bitcast(
