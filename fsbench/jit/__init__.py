@@ -2,13 +2,18 @@
 
 import zlib
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.registry import CPUDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -18,11 +23,10 @@ def kernel(function: Function) -> Function:
     """
     # Numba watches only the function's own file, and would miss an edit to a routine that it calls.
     function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent):x}"
-    options = {"nogil": True, "error_model": "numpy"}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
-        return cast(Function, numba.njit(**options)(function))
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # Neither the package's folder nor the user's can be written.
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def routine(function: Function) -> Function:
@@ -30,12 +34,47 @@ def routine(function: Function) -> Function:
 
     It then needs no reference counts, whose atomic updates would outweigh a short loop.
     """
-    return cast(Function, numba.njit(error_model="numpy", _nrt=False)(function))
+    return cast(Function, _Routine(function))
 
 
 def inlined(function: Function) -> Function:
     """A routine small enough to be compiled into each of its callers."""
-    return cast(Function, numba.njit(error_model="numpy", _nrt=False, forceinline=True)(function))
+    return cast(Function, _Routine(function, forceinline=True))
+
+
+class _Routine(CPUDispatcher):  # type: ignore[misc]
+    """Saves compiling the wrapper that unpacks Python's arguments, until Python calls it."""
+
+    def __init__(self, function: Callable[..., object], **options: bool) -> None:
+        ours = {"nopython": True, "_nrt": False, "no_cpython_wrapper": True}
+        super().__init__(function, targetoptions=_OPTIONS | ours | options)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._with_wrapper(*args, **kwargs)
+
+    @cached_property
+    def _with_wrapper(self) -> Any:
+        return numba.njit(**_OPTIONS)(self.py_func)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, except that a damaged file or a full disk costs only a compilation."""
+
+    def load_overload(self, *key: Any) -> Any:
+        with suppress(Exception):  # Unpickling a torn file can raise almost anything.
+            return super().load_overload(*key)
+        return None
+
+    def save_overload(self, *entry: Any) -> None:
+        for _ in range(2):  # Saving reads the index, which may be what is damaged.
+            with suppress(Exception):
+                super().save_overload(*entry)
+                return
+            # The index is written first, and may now point to the code for other types.
+            with suppress(OSError):
+                for file in Path(self.cache_path).iterdir():
+                    if file.name.startswith(f"{self._impl.filename_base}."):
+                        file.unlink()
 
 
 @cache
