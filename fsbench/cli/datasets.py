@@ -1,7 +1,7 @@
 """`fsbench datasets`: the bundled sets, or how one set is read."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -24,10 +24,56 @@ def _repeatable(name: str, metavar: str, text: str) -> Any:
     )
 
 
+def _column_or_off(name: str, text: str, off_text: str) -> tuple[Any, Any]:
+    """--NAME COLUMN and --no-NAME, which arrive as one value: the column, False or None."""
+
+    def note_off(context: click.Context, _option: click.Parameter, off: bool) -> None:
+        context.meta[f"fsbench.no-{name}"] = off
+
+    def value(context: click.Context, _option: click.Parameter, column: str | None) -> Any:
+        off = context.meta.get(f"fsbench.no-{name}")
+        if off and column is not None:
+            raise click.UsageError(f"Give --{name} or --no-{name}, not both.")
+        return False if off else column
+
+    return (
+        click.option(f"--{name}", metavar="COLUMN", callback=value, help=text),
+        click.option(
+            f"--no-{name}",
+            is_flag=True,
+            is_eager=True,
+            expose_value=False,
+            callback=note_off,
+            help=off_text,
+        ),
+    )
+
+
 _READ_OPTIONS = (
-    click.option("--target", metavar="COLUMN", help="The class column, by name or number from 1."),
+    click.option("--target", metavar="COLUMN", help="What to predict, by name or number from 1."),
+    click.option(
+        "--task",
+        type=click.Choice(["classification", "regression"]),
+        help="Whether the target holds classes or amounts.",
+    ),
+    click.option("--positive", metavar="CLASS", help="The class that F1 and the like are about."),
+    *_column_or_off(
+        "group",
+        "Keep rows with the same value here in one fold.",
+        "Take no identifier for a group.",
+    ),
+    *_column_or_off(
+        "time", "Hold out the rows that are latest here.", "Take no column of dates for the time."
+    ),
+    click.option(
+        "--gap",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Time steps to skip before held-out rows.",
+    ),
+    click.option("--test-data", "test", metavar="FILE", help="Assess on this file's rows."),
     _repeatable("--drop", "COLUMN", "Leave a column out."),
-    _repeatable("--keep", "COLUMN", "Keep a column that looks like an identifier."),
+    _repeatable("--keep", "COLUMN", "Keep a column that would be left out."),
     _repeatable("--nominal", "COLUMN", "Read a column as categories."),
     _repeatable("--numeric", "COLUMN", "Read a column as numbers."),
     _repeatable("--missing", "TEXT", "What stands for a missing value, besides '?' and nothing."),
@@ -60,7 +106,7 @@ def datasets(source: str | None, as_json: bool, **options: Any) -> None:
     """
     given = {key: value for key, value in options.items() if value is not None}
     if source is None and given:
-        raise click.UsageError(f"--{next(iter(given))} needs a FILE or NAME.")
+        raise click.UsageError("The reading options need a FILE or NAME.")
     if source is None:
         click.echo(_listing(as_json))
         return
@@ -89,21 +135,41 @@ def _facts(data: "Dataset") -> dict[str, Any]:
         "features": data.features,
         "nominal": data.nominal,
         "target": data.target,
+        "task": data.task,
         "classes": data.class_counts,
+        "positive": None if data.positive is None else data.classes[data.positive],
+        "group": data.groups and data.groups.column,
+        "time": data.order and data.order.column,
+        "test_rows": 0 if data.test_rows is None else int(data.test_rows.sum()),
         "missing_cells": data.missing_cells,
         "checksum": data.checksum,
     }
 
 
+def _roles(data: "Dataset") -> Iterator[str]:
+    """A line for each column that is no feature, and for what else decides the scores."""
+    classes = ", ".join(f"{name} ({count})" for name, count in data.class_counts.items())
+    yield f"Target {data.target!r}: {classes or f'{data.y.min():.10g} to {data.y.max():.10g}'}"
+    positive = "" if data.positive is None else f", with {data.classes[data.positive]!r} positive"
+    yield f"Task: {data.task}{positive}"
+    if data.groups:
+        yield f"Group {data.groups.column!r}: {data.groups.codes.max() + 1:,} groups"
+    if data.order:
+        gap = f", with a gap of {data.gap:,}" if data.gap else ""
+        yield f"Time {data.order.column!r}: {data.order.codes.max() + 1:,} steps{gap}"
+    if data.test_rows is not None:
+        yield f"Test rows: the last {data.test_rows.sum():,}"
+    if data.credit:
+        yield f"Credit: {data.credit}"
+
+
 def _description(data: "Dataset") -> str:
     import numpy as np
 
-    classes = ", ".join(f"{name} ({count})" for name, count in data.class_counts.items())
     lines = [
         f"{data.name}: {data.n_rows:,} rows, {data.n_features:,} features "
         f"({len(data.nominal):,} nominal), {data.missing_cells:,} missing cells",
-        f"Target {data.target!r}: {classes}",
-        *([f"Credit: {data.credit}"] if data.credit else []),
+        *_roles(data),
     ]
     rows = [("#", "feature", "type", "missing", "values")]
     for index, name in enumerate(data.features[:_MOST_FEATURES_SHOWN]):

@@ -10,7 +10,7 @@ import pandas as pd
 from fsbench.arrays import Floats, Masks
 from fsbench.data.numerals import OTHER_MARK, is_number, number, numbers
 from fsbench.data.roles import MANY
-from fsbench.data.table import Column, Table, Texts, some
+from fsbench.data.table import Column, Notes, Table, Texts, some
 from fsbench.errors import FsbenchError
 
 _BLANKS = frozenset({"", "?"})
@@ -26,15 +26,22 @@ _VAGUE_WORDS = frozenset({"none", "nil", "missing", "-", "--", ".", "\N{EN DASH}
 _SHORT_SCALE = 10
 _CODE = re.compile(r"0\d+|\d{16,}")
 _UNIT = re.compile(r"([$€£¥]?) ?(.*\d) ?((?:[%$€£¥°]|[^\W\d_])[^\d\s]{0,4})?")
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d{4}|\d\d)|\d\d?[- ][A-Z][a-z]{2}[- ]\d{2,4}"
-    r"|[A-Z][a-z]{2} \d\d?, \d{4})([T ]\d\d?:\d\d.*)?"
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d{4}|\d\d)"
+    rf"|\d\d?[- ]?({_MONTH}|[A-Z][a-z]{{2}})[- ]?\d{{2,4}}"
+    rf"|({_MONTH}|[A-Z][a-z]{{2}}) \d\d?,? \d{{4}})"
+    rf"(,?[T ]\d\d?:\d\d.*)?|(19|20)\d\d(-(0[1-9]|1[0-2])|-?Q[1-4])|{_MONTH}[- ]\d{{4}}"
 )
 
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def is_date(text: str) -> bool:
+    return bool(_DATE.fullmatch(text))
 
 
 @dataclass(frozen=True)
@@ -81,14 +88,24 @@ class Interpreter:
 
     def numeric(self, column: Column) -> Column:
         if column.categories:
-            labels = np.array([*column.categories, ""], dtype=object)
-            column = Column(column.name, labels[np.nan_to_num(column.cells, nan=-1).astype(int)])
+            column = Column(column.name, column.as_text().cells)
         column = self._with_gaps(column)
         if not column.is_text:
             return column
         if (measured := self._measured(column)) is None:
             raise self._stray(column)
         return measured
+
+    def key(self, column: Column) -> Column:
+        """As `infer`, for a group or time: nothing is said or refused, and NA is always a gap."""
+        if not (column.is_text or column.categories):
+            return self._with_gaps(column)
+        table = replace(self.table, notes=Notes())
+        quiet = Interpreter(table, self.mark, (*self.missing, *GAPS))
+        try:
+            return quiet.infer(column)
+        except FsbenchError:
+            return quiet.nominal(column)
 
     def _with_gaps(self, column: Column) -> Column:
         """Blanks, and the user's own marks for a missing value, become gaps."""
@@ -100,10 +117,9 @@ class Interpreter:
         if not column.categories:
             return replace(column, cells=self._without_sentinels(column.cells))
         kept = np.array([category not in self.missing for category in column.categories])
-        recoded = np.append(np.where(kept, kept.cumsum() - 1, np.nan), np.nan)
         return replace(
             column,
-            cells=recoded[np.nan_to_num(column.cells, nan=-1).astype(int)],
+            cells=column.decoded(np.where(kept, kept.cumsum() - 1, np.nan), np.nan),
             categories=tuple(each for each in column.categories if each not in self.missing),
         )
 
@@ -154,7 +170,7 @@ class Interpreter:
         labels = np.array(nominal.categories, dtype=object)
         counts = np.bincount(nominal.present.astype(int))
         real = ~_among(labels, _GAP_WORDS)
-        if all(map(_DATE.fullmatch, labels[real])):
+        if all(map(is_date, labels[real])):
             return replace(nominal, unfit="dates")
         # Brackets and bounds, as in (12) and <0.5, are the marks of a measurement too.
         numeric = np.array([is_number(each.strip("()<>~-$€£¥% ")) for each in labels]) & real

@@ -1,5 +1,7 @@
 """Mutual information, and the mRMR ranking of Peng, Long and Ding (2005)."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,14 +18,14 @@ Words = NDArray[np.int64]
 class Information:
     """Mutual information, in nats, between the columns of a data set.
 
-    Numeric features are cut into five bins, and a gap is a value of its own. Each value of each
+    Numeric columns are cut into five bins, and a gap is a value of its own. Each value of each
     column is held as a bit set of rows, so a joint count is an AND and a count of bits.
     """
 
     def __init__(self, data: Dataset) -> None:
         codes = np.empty((data.n_features + 1, data.n_rows), np.int32)
         codes[:-1] = np.fmax(binned(data, BINS, np.ones(data.n_rows, bool)).X, -1).T  # -1 is a gap.
-        codes[-1] = data.y
+        codes[-1] = data.y if data.classes else _binned_target(data)
         self._rows, self._starts = _bit_sets(codes)
         counts = np.arange(data.n_rows + 1)
         self._terms = counts * np.log(np.maximum(counts, 1)) / data.n_rows
@@ -31,7 +33,7 @@ class Information:
 
     @property
     def relevance(self) -> Floats:
-        """I(f; class) for every feature f."""
+        """I(f; target) for every feature f."""
         return self.shared_with(len(self._entropy) - 1)
 
     def shared_with(self, column: int) -> Floats:
@@ -51,6 +53,11 @@ class Information:
             redundancy += self.shared_with(best)
             redundancy[best] = np.inf
         return ranking
+
+
+def _binned_target(data: Dataset) -> Floats:
+    alone = replace(data, X=data.y[:, None], features=(data.target,), categories=((),))
+    return binned(alone, BINS, np.ones(data.n_rows, bool)).X[:, 0]
 
 
 @kernel

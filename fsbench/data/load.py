@@ -31,7 +31,7 @@ def load_dataset(
     name: str | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read a classification table.
+    """Read a table of features and a target.
 
     Whatever is guessed or left out is said in a notice, through the `fsbench` logger.
 
@@ -41,14 +41,14 @@ def load_dataset(
         A bundled name, a path (ARFF, CSV, TSV, .data, .xlsx or .mat, gzipped or not),
         `"openml:ID"`, a DataFrame, or `(X, y)`.
     target
-        The class column, by name or by number from 1. By default the one with a name such as
+        The column to predict, by name or by number from 1. By default the one with a name such as
         `class`, else the last.
     drop, nominal
         Columns to leave out, and columns to read as categories.
     name
         What tables call the data set; by default the file's name without its suffix.
     **options
-        The other fields of `ReadOptions`, such as `header`, `sheet` and `decimal`.
+        The other fields of `ReadOptions`, such as `group`, `time`, `test` and `task`.
 
     Examples
     --------
@@ -61,7 +61,7 @@ def load_dataset(
     origin = os.fspath(source) if isinstance(source, str | os.PathLike) else name or "data"
     try:
         table = _read(source, settings)
-        data = build(table, settings, name or _default_name(origin))
+        data = build(table, settings, name or _default_name(origin), _test_table(settings))
     except FsbenchError as error:
         raise FsbenchError(f"{origin}: {error}") from error.__cause__
     for message in table.notes.messages():
@@ -81,9 +81,9 @@ def _validated(options: dict[str, Any]) -> ReadOptions:
 
 def _read(source: Source, options: ReadOptions) -> Table:
     if isinstance(source, pd.DataFrame):
-        return read_arrays(source)
+        return read_arrays(source, with_index=True)
     if isinstance(source, tuple) and len(source) == 2:
-        return read_arrays(*source)
+        return read_arrays(*source, with_index=True)
     if not isinstance(source, str | os.PathLike):
         kind = type(source).__name__
         raise FsbenchError(f"cannot read a {kind}. Give a name, a path, a DataFrame or (X, y).")
@@ -101,6 +101,16 @@ def _read(source: Source, options: ReadOptions) -> Table:
         raise FsbenchError(f"{error.strerror}. Give a file that can be read.") from error
 
 
+def _test_table(options: ReadOptions) -> Table | None:
+    if options.test is None:
+        return None
+    try:
+        return _read(options.test, options)
+    except FsbenchError as error:
+        path = f" {os.fspath(options.test)}" if isinstance(options.test, str | os.PathLike) else ""
+        raise FsbenchError(f"the test data{path}: {error}") from error.__cause__
+
+
 def _default_name(origin: str) -> str:
     if origin.startswith("openml:"):
         return origin.replace(":", "-")
@@ -112,7 +122,7 @@ def _bundled(key: str, options: ReadOptions, name: str) -> Dataset:
     entry = catalogue.entries()[key]
     table = read_file(catalogue.path(key), options)
     try:
-        data = build(table, options, name)
+        data = build(table, options, name, _test_table(options))
     except FsbenchError as error:
         raise FsbenchError(f"{key}: {error}") from None
     known = [table.columns[int(number) - 1].name for number in entry["relevant"].split()]

@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from fsbench.data.dataset import label
 from fsbench.errors import FsbenchError, unknown
+from fsbench.metrics import Task
 
 ColumnKey: TypeAlias = str | int
 """A column's name, or its number in the table, from 1."""
@@ -18,7 +20,18 @@ class ReadOptions(BaseModel):
     Attributes
     ----------
     target
-        The column that holds the class.
+        The column that holds the class, or the number to predict.
+    task
+        "classification" or "regression", whatever the target looks like.
+    positive
+        The class that F1, sensitivity and the like are about.
+    group, time
+        The column that says which rows belong to one subject, and the one that says which came
+        first. False keeps either from being recognised.
+    gap
+        How many time steps lie unused before the held-out rows.
+    test
+        Rows to assess on, with the same column names: a path, a DataFrame or `(X, y)`.
     drop, keep
         Columns to leave out, and columns to keep although they look like identifiers.
     nominal, numeric
@@ -38,6 +51,12 @@ class ReadOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     target: ColumnKey | None = None
+    task: Task | None = None
+    positive: str | None = None
+    group: ColumnKey | Literal[False] | None = None
+    time: ColumnKey | Literal[False] | None = None
+    gap: int = Field(default=0, ge=0)
+    test: Any = None
     drop: tuple[ColumnKey, ...] = ()
     keep: tuple[ColumnKey, ...] = ()
     nominal: tuple[ColumnKey, ...] = ()
@@ -54,6 +73,18 @@ class ReadOptions(BaseModel):
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return (value,) if isinstance(value, str | int | float) else value
+
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _as_label(cls, value: Any) -> str | None:
+        return None if value is None else label(value)
+
+    @field_validator("group", "time", mode="before")
+    @classmethod
+    def _not_true(cls, value: Any) -> Any:
+        if value is True:  # It would pass for column 1.
+            raise ValueError("name a column, or give false")
+        return value
 
 
 def find(kind: str, key: ColumnKey, names: Sequence[str]) -> str:

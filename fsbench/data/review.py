@@ -4,6 +4,8 @@ import unicodedata
 
 import numpy as np
 
+from fsbench.arrays import Masks
+from fsbench.data.leaks import gaps_tell_class
 from fsbench.data.table import Column, Notes, some
 from fsbench.errors import FsbenchError
 
@@ -16,24 +18,37 @@ def review_feature(column: Column, target: Column, notes: Notes) -> None:
         notes.add("kept {columns}, although empty.", column.name)
     elif values.min() == values.max():
         notes.add("kept {columns}, although every value is the same.", column.name)
-    elif column.categories == target.categories and np.array_equal(column.cells, target.cells):
+    if gaps_tell_class(column, target):
         notes.add(
-            "kept {columns}, although a copy of the class. If it leaks, use --drop.", column.name
+            "kept {columns}, although the gaps there give the class away. "
+            "If a column is filled in only once the class is known, use --drop.",
+            column.name,
         )
     if (np.abs(values) > 2**53).any():
         notes.add("only the first 15 digits of the numbers in {columns} count.", column.name)
     _review_spelling(column, notes)
 
 
-def review_classes(target: Column, notes: Notes) -> None:
-    counts = np.bincount(target.cells.astype(int), minlength=len(target.categories))
+def review_target(target: Column, searched: Masks, notes: Notes) -> None:
+    if target.categories:
+        _review_classes(target, searched, notes)
+    elif np.ptp(target.cells[searched]) == 0:
+        raise FsbenchError(
+            f"the target {target.name!r} has a single value. Name another column with --target."
+        )
+
+
+def _review_classes(target: Column, searched: Masks, notes: Notes) -> None:
+    codes = target.cells.astype(int)
+    counts = np.bincount(codes[searched], minlength=len(target.categories))
     rows = dict(zip(target.categories, counts.tolist(), strict=True))
     if np.count_nonzero(counts) < 2:
         raise FsbenchError(
             f"the target {target.name!r} has a single class, {max(rows, key=rows.__getitem__)!r}, "
             "and two are needed. Name another column with --target."
         )
-    if absent := [name for name, count in rows.items() if not count]:
+    used = set(codes.tolist())
+    if absent := [name for code, name in enumerate(target.categories) if code not in used]:
         notes.add(f"left out declared classes that have no rows: {some(absent)}.")
     if rare := [f"{name!r} ({count})" for name, count in rows.items() if 0 < count < _USUAL_FOLDS]:
         listed = ", ".join(rare[:8]) + (", ..." if len(rare) > 8 else "")

@@ -27,6 +27,11 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
+def words(name: str) -> list[str]:
+    """The words of patient_id, PatientID or patient.id, in lower case and without digits."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def guess_target(columns: Sequence[Column], notes: Notes) -> Column:
     """The column whose name says that it is the class; failing that, the last with values."""
     names = [plain_name(column.name) for column in columns]
@@ -35,9 +40,7 @@ def guess_target(columns: Sequence[Column], notes: Notes) -> Column:
         named = [
             column
             for column, name in zip(columns, names, strict=True)
-            if name in LIKELY_NAMES
-            and _is_categorical(column)
-            and (name != "y" or "x" not in names)
+            if name in LIKELY_NAMES and is_categorical(column) and (name != "y" or "x" not in names)
         ]
     last = next((column for column in reversed(columns) if not column.is_empty), columns[-1])
     if len(named) > 1 and last not in named:
@@ -51,27 +54,6 @@ def guess_target(columns: Sequence[Column], notes: Notes) -> Column:
     if len(named) > 1 or not (named or last.declared):
         notes.add(f"took the last column, {last.name!r}, for the class. For another, use --target.")
     return last
-
-
-def check_classes(target: Column, others: Sequence[Column], notes: Notes) -> None:
-    """Refuse a typed column that holds measurements or names instead of classes."""
-    values, counts = np.unique(target.present, return_counts=True)
-    many_numbers = not target.categories and len(values) > MANY
-    if (
-        len(values) > max(2, counts.sum() / 2)
-        or (len(values) > 2 and (values != np.round(values)).any())
-        or (many_numbers and counts.min() < 5)
-    ):
-        kind = "like an identifier" if target.categories else "continuous"
-        candidates = [column.name for column in others if _is_categorical(column)]
-        hint = f" (perhaps {some(candidates)})" if candidates else ""
-        raise FsbenchError(
-            f"the target {target.name!r} looks {kind}, with {len(values):,} distinct values in "
-            f"{counts.sum():,} rows, and fsbench needs classes. Name the class column with "
-            f"--target{hint}, or name this one with --nominal if each value is a class."
-        )
-    if many_numbers:
-        notes.add(f"read the {len(values)} numbers in {target.name!r} as classes, in no order.")
 
 
 def unfit(column: Column, target: Column, *, is_first: bool) -> str:
@@ -114,6 +96,6 @@ def _counts_up(values: Floats) -> bool:
     return bool((np.diff(values) == 1).all())
 
 
-def _is_categorical(column: Column) -> bool:
+def is_categorical(column: Column) -> bool:
     distinct = set(column.cells.tolist() if column.is_text else column.present.tolist())
     return 2 <= len(distinct) <= min(MANY, len(column.cells) / 4)

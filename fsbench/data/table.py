@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.data.dataset import Dataset, label
@@ -28,6 +28,8 @@ class Column:
     """What the column holds, if that is no feature: "dates", for one."""
     nameless: bool = False
     """Whether the header left the name blank, as pandas and R do above row labels."""
+    is_index: bool = False
+    """Whether this is a DataFrame's index, which can be the group or the time."""
 
     @property
     def is_text(self) -> bool:
@@ -42,7 +44,19 @@ class Column:
         return np.compress(~np.isnan(self.cells), self.cells)
 
     def take(self, rows: Masks) -> "Column":
-        return replace(self, cells=self.cells[rows])
+        return self if rows.all() else replace(self, cells=self.cells[rows])
+
+    def decoded(self, values: ArrayLike, gap: object) -> NDArray[Any]:
+        """Each cell's entry in `values`, which has one for each category."""
+        entries = np.append(np.asarray(values, object if isinstance(gap, str) else float), [gap])
+        return np.asarray(entries[np.nan_to_num(self.cells, nan=-1).astype(int)])
+
+    def as_text(self) -> "Column":
+        if self.is_text:
+            return self
+        nominal = self.as_nominal()
+        cells = nominal.decoded(nominal.categories, "")
+        return replace(self, cells=cells, categories=(), declared=False)
 
     def as_nominal(self) -> "Column":
         """Each distinct cell becomes a category, in an order that the rows do not decide."""
@@ -87,18 +101,35 @@ class Table:
     decimal: str | None = "."
     """How to read 1.234 if no other number settles it; None where either way is usual."""
     notes: Notes = field(default_factory=Notes)
+    test_rows: Masks | None = None
+    test_unit: str = "row"
+
+    @property
+    def searched(self) -> Masks:
+        """The rows that are not from a test file."""
+        return np.ones(len(self.places), bool) if self.test_rows is None else ~self.test_rows
+
+    def take(self, rows: Masks) -> "Table":
+        return replace(
+            self,
+            columns=[column.take(rows) for column in self.columns],
+            places=self.places[rows],
+            test_rows=None if self.test_rows is None else self.test_rows[rows],
+        )
 
     def place(self, row: int) -> str:
+        if self.test_rows is not None and self.test_rows[row]:
+            return f"{self.test_unit} {self.places[row]} of the test data"
         return f"{self.unit} {self.places[row]}"
 
 
 def assemble(name: str, features: Sequence[Column], target: Column) -> Dataset:
-    """The Dataset of typed features and a nominal target that has no gaps."""
-    target = target.without_unused()
+    """The Dataset of typed features and a typed target that has no gaps."""
+    target = target.without_unused() if target.categories else target
     return Dataset(
         name=name,
         X=np.ascontiguousarray(np.array([column.cells for column in features], dtype=float).T),
-        y=target.cells.astype(np.int64),
+        y=target.cells.astype(np.int64 if target.categories else np.float64),
         features=tuple(column.name for column in features),
         categories=tuple(column.categories for column in features),
         classes=target.categories,

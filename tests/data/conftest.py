@@ -41,6 +41,6 @@ def values():
             name: [None if np.isnan(x) else names[int(x)] if names else x for x in cells.tolist()]
             for name, names, cells in zip(data.features, data.categories, data.X.T, strict=True)
         }
-        return columns | {data.target: [data.classes[code] for code in data.y]}
+        return columns | {data.target: [data.classes[y] if data.classes else y for y in data.y]}
 
     return decoded

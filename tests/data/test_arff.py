@@ -8,7 +8,6 @@ import pytest
 from fsbench import FsbenchError, load_dataset
 
 WEKA = Path("/usr/share/doc/weka/examples")
-NO_CLASSES = {"cpu": "continuous", "Reuters": "free text"}
 
 
 def document(attribute="@attribute x numeric", first="1,a", rest="2,b"):
@@ -41,7 +40,7 @@ def document(attribute="@attribute x numeric", first="1,a", rest="2,b"):
     ],
 )
 def test_dialects(load, values, attribute, first, rest, name, value):
-    read = values(load(document(attribute, first, rest), "mine.arff"))
+    read = values(load(document(attribute, first, rest), "mine.arff", keep=[1]))
     assert (read[name][0], read["class"]) == (value, ["a"] + ["b"] * 12)
 
 
@@ -71,8 +70,8 @@ def test_faults_name_their_line(load, text, message):
 
 
 def test_a_gzipped_file_is_known_by_its_content(load):
-    data = load(gzip.compress(document().encode()), "mine.txt.gz")
-    assert (data.name, data.checksum) == ("mine", load(document(), "mine.arff").checksum)
+    data = load(gzip.compress(document().encode()), "mine.txt.gz", keep="x")
+    assert (data.name, data.checksum) == ("mine", load(document(), "mine.arff", keep="x").checksum)
 
 
 def test_missing_marks_apply_to_declared_columns(load):
@@ -82,7 +81,7 @@ def test_missing_marks_apply_to_declared_columns(load):
 
 
 def test_keel_attributes_outside_inputs_are_left_out(load, caplog):
-    text = document("@attribute x real\n@attribute z real", "1,5,a", "2,6,b")
+    text = document("@attribute x real\n@attribute z real", "1,5,a", "2,6,b\n3,7,b")
     data = load(text.replace("@data", "@inputs x\n@outputs class\n@data"))
     assert data.features == ("x",)
     assert "@inputs" in caplog.text
@@ -91,8 +90,8 @@ def test_keel_attributes_outside_inputs_are_left_out(load, caplog):
 @pytest.mark.skipif(not WEKA.is_dir(), reason="Debian's weka package is not installed")
 @pytest.mark.parametrize("path", sorted(WEKA.glob("*.arff")), ids=lambda path: path.stem)
 def test_wekas_examples(path, values):
-    if causes := [cause for stem, cause in NO_CLASSES.items() if path.name.startswith(stem)]:
-        with pytest.raises(FsbenchError, match=causes[0]):
+    if path.name.startswith("Reuters"):
+        with pytest.raises(FsbenchError, match="free text"):
             load_dataset(path)
         return
     # Alone, liac-arff refuses the comment that follows a declaration in supermarket.arff.

@@ -23,7 +23,8 @@ def words_of(message, name):
 @pytest.mark.parametrize("name", LOADING)
 def test_the_file_is_read_as_expected(name, caplog):
     case = EXPECTED[name]
-    result = CliRunner().invoke(main, ["datasets", str(CASES / name), "--json"])
+    flags = [f"--keep={column}" for column in case.get("keep", [])]
+    result = CliRunner().invoke(main, ["datasets", str(CASES / name), "--json", *flags])
     facts = json.loads(result.stdout)
     assert (facts["features"], facts["nominal"]) == (
         case["feature_names"],
@@ -39,7 +40,7 @@ def test_the_file_is_read_as_expected(name, caplog):
 
 @pytest.mark.parametrize("name", LOADING)
 def test_cells_stay_with_their_rows(name):
-    data = load_dataset(CASES / name)
+    data = load_dataset(CASES / name, keep=EXPECTED[name].get("keep", []))
     signal = data.X[:, data.features.index(EXPECTED[name]["perfect_feature"])]
     assert all(len(set(data.y[signal == value])) == 1 for value in np.unique(signal))
 
@@ -54,5 +55,7 @@ def test_the_file_is_refused_with_its_cause(name):
 
 
 def test_latin1_and_utf8_give_the_same_table():
-    latin1, utf8 = (load_dataset(CASES / f"{kind}-values.arff") for kind in ("latin1", "utf8"))
+    latin1, utf8 = (
+        load_dataset(CASES / f"{kind}-values.arff", keep="signal") for kind in ("latin1", "utf8")
+    )
     assert latin1.checksum == utf8.checksum

@@ -19,6 +19,7 @@ def test_the_catalogue_lists_every_file():
 def test_a_set_matches_its_entry_and_its_file(name, caplog):
     data, entry, path = load_dataset(name), catalogue.entries()[name], catalogue.path(name)
     assert not caplog.messages
+    assert data.groups is data.order is None
     assert hashlib.sha256(path.read_bytes()).hexdigest() == entry["sha256"]
     assert all(entry[key] for key in ("credit", "source", "changes", "fidelity", "licence"))
     assert [data.n_rows, data.n_features, len(data.nominal), len(data.classes)] == [

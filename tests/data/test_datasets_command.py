@@ -46,3 +46,18 @@ def test_every_read_option_has_a_flag_that_is_none_when_unset():
 def test_the_command_imports_nothing_heavy():
     code = "import sys, fsbench.cli.datasets; print({'numpy', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_task_group_time_and_test_rows_are_shown(frame, tmp_path):
+    frame.assign(id=list(range(10)) * 4, day=range(40)).to_csv(tmp_path / "a.csv", index=False)
+    path = str(tmp_path / "a.csv")
+    command = ["datasets", path, "--target=width", "--time=day", "--test-data", path]
+    assert CliRunner().invoke(main, command).stdout.splitlines()[2:6] == [
+        "Task: regression",
+        "Group 'id': 10 groups",
+        "Time 'day': 40 steps",
+        "Test rows: the last 40",
+    ]
+    facts = json.loads(CliRunner().invoke(main, [*command, "--no-group", "--json"]).stdout)
+    assert [facts[key] for key in ("group", "time", "test_rows")] == [None, "day", 40]
+    assert "not both" in CliRunner().invoke(main, [*command, "--no-time"]).stderr

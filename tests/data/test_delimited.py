@@ -132,7 +132,7 @@ def test_an_ambiguous_number_needs_the_decimal_mark(frame, load, written, sep):
     text = csv(frame.assign(width=["7", written] * 20), sep=sep)
     with pytest.raises(FsbenchError, match=f"line 3, column 'width': '{written}'.*--decimal"):
         load(text)
-    assert {load(text, decimal=mark).X[1, 0] for mark in ".,"} == {1.234, 1234}
+    assert {load(text, decimal=mark, keep=1).X[1, 0] for mark in ".,"} == {1.234, 1234}
 
 
 def test_other_columns_settle_an_ambiguous_number(frame, load):

@@ -146,10 +146,10 @@ def openml(monkeypatch, tmp_path):
 )
 def test_openml(openml, values, form, rows):
     openml(form, rows * 10)
-    data = load_dataset("openml:7")
+    data = load_dataset("openml:7", keep=["x", "tone"])
     assert values(data) == {"x": [1.5, 0] * 10, "tone": ["u", "v"] * 10, "kind": ["z", "a"] * 10}
     assert (data.name, data.target, data.nominal) == ("openml-7", "kind", ["tone"])
-    assert load_dataset("openml:7", "tone").features == ("x", "kind")
+    assert load_dataset("openml:7", "tone", keep=["x", "kind"]).features == ("x", "kind")
 
 
 @pytest.mark.parametrize(("source", "message"), [("openml:8", "failed"), ("openml:iris", "number")])

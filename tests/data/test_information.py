@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import mixed_tables, table
 from hypothesis import given
@@ -6,6 +7,7 @@ from sklearn.metrics import mutual_info_score
 
 from fsbench.data.information import Information
 from fsbench.data.preprocessing import binned
+from fsbench.data.readers.memory import dataset_from_arrays
 
 
 @given(mixed_tables())
@@ -29,3 +31,11 @@ def test_a_copy_ranks_behind_a_weaker_but_new_feature():
     a, b = np.random.default_rng(0).integers(2, size=(2, 400))
     data = table(np.c_[a, a, b * (np.arange(400) % 3 > 0)], 2 * a + b, [2, 2, 2])
     assert Information(data).mrmr(3).tolist() == [0, 2, 1]
+
+
+def test_a_numeric_target_is_cut_into_fifths():
+    X = np.random.default_rng(0).integers(3, size=(200, 3))
+    y = X[:, 1] * 0.3 + np.random.default_rng(1).normal(0, 0.2, 200)
+    relevance = [mutual_info_score(column, pd.qcut(y, 5, labels=False)) for column in X.T]
+    data = dataset_from_arrays(X.astype(str), y)
+    assert Information(data).relevance == pytest.approx(relevance, abs=1e-12)

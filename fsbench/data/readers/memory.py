@@ -1,7 +1,7 @@
 """DataFrames, arrays and sparse matrices."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,16 @@ from pandas.api.types import infer_dtype
 
 from fsbench.data.dataset import Dataset, label
 from fsbench.data.limits import check_shape
-from fsbench.data.table import Column, Table, assemble
-from fsbench.errors import FsbenchError
+from fsbench.data.table import Column, Notes, Table, assemble, some
+from fsbench.data.target import guess_task
+from fsbench.errors import FsbenchError, notice, unknown
+from fsbench.metrics import Task
 
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
-_TIMES = ("datetime64", "datetime", "date", "time")
+_TIMES = ("datetime64", "datetime", "date", "time", "period")
 
 
-def dataset_from_arrays(X: Any, y: Any, name: str = "data") -> Dataset:
+def dataset_from_arrays(X: Any, y: Any, name: str = "data", task: Task | None = None) -> Dataset:
     """A Dataset with every row and column of `X` in place, typed by dtype alone.
 
     Numbers are numeric. Categoricals, strings and booleans are nominal, and so are dates.
@@ -26,22 +28,33 @@ def dataset_from_arrays(X: Any, y: Any, name: str = "data") -> Dataset:
     ----------
     X : DataFrame, array or sparse matrix of shape (rows, features)
     y : Series, array or list of shape (rows,)
+    task : "classification" or "regression"
+        By default, what `y` looks like, as for a file.
     """
     if y is None:
-        raise FsbenchError("y is None, and the classes are needed.")
+        raise FsbenchError("y is None, and a target is needed.")
     *columns, target = read_arrays(X, y).columns
     features = [column.as_nominal() if column.is_text else column for column in columns]
-    target = target.as_nominal()
+    target = target.as_nominal() if target.is_text else target
     if np.isnan(target.cells).any():
         raise FsbenchError("y has missing values. Leave those rows out.")
-    for column in features:
+    for column in (*features, target):
         if np.isinf(column.cells).any():
             raise FsbenchError(f"Column {column.name!r} contains infinity. Replace it with NaN.")
+    if task not in (None, *get_args(Task)):
+        raise unknown("task", str(task), get_args(Task))
+    notes = Notes()
+    if (task or guess_task(target, [], notes)) == "classification":
+        target = target.as_nominal()
+    elif target.categories:
+        raise FsbenchError(f"regression needs numbers in y, not {some(target.categories, 3)}.")
+    for message in notes.messages():
+        notice("%s: %s", name, message)
     return assemble(name, features, target)
 
 
-def read_arrays(X: Any, y: Any = None) -> Table:
-    """The columns of `X`, then `y` as the target if there is one."""
+def read_arrays(X: Any, y: Any = None, *, with_index: bool = False) -> Table:
+    """The columns of `X`, then `y` as the target if there is one, then a meaningful index."""
     if not hasattr(X, "shape"):
         X = np.array(X, dtype=object)
     if len(X.shape) != 2 or not X.shape[1]:
@@ -58,7 +71,20 @@ def read_arrays(X: Any, y: Any = None) -> Table:
     if y is not None:
         columns.append(_target(y, rows))
         table.target = len(columns)
+    if with_index and isinstance(X, pd.DataFrame):
+        columns += _index_columns(X.index, {column.name for column in columns})
     return table
+
+
+def _index_columns(index: "pd.Index[Any]", taken: set[str]) -> list[Column]:
+    """The levels that have a name or hold dates, and are not among the columns too."""
+    levels = (index.get_level_values(level) for level in range(index.nlevels))
+    return [
+        replace(_column(name, level), is_index=True)
+        for level in levels
+        if (level.name is not None or infer_dtype(level) in _TIMES)
+        and (name := "index" if level.name is None else str(level.name)) not in taken
+    ]
 
 
 def _target(y: Any, rows: int) -> Column:
@@ -67,12 +93,14 @@ def _target(y: Any, rows: int) -> Column:
     elif not isinstance(y, pd.Series | pd.Categorical):
         y = np.asarray(y, dtype=None if hasattr(y, "dtype") else object)
     if y.shape not in ((rows,), (rows, 1)):
-        raise FsbenchError(f"y must hold one class for each of the {rows} rows, not {y.shape}.")
+        raise FsbenchError(f"y must hold one value for each of the {rows} rows, not {y.shape}.")
     name = getattr(y, "name", None)
     values = y if y.ndim == 1 else y[:, 0]
-    if infer_dtype(values) == "integer":  # As text, since floats would merge very long labels.
-        values = pd.array(values, dtype=object).astype("string")
-    return _column("class" if name is None else str(name), values)
+    column = _column("class" if name is None else str(name), values)
+    if infer_dtype(values) == "integer" and (np.abs(column.cells) >= 2**53).any():
+        # As text, since floats would merge such long labels.
+        return _column(column.name, pd.array(values, dtype=object).astype("string"))
+    return column
 
 
 def _column(name: str, values: Any) -> Column:
@@ -85,6 +113,8 @@ def _column(name: str, values: Any) -> Column:
         return Column(name, cells, tuple(map(label, coded.categories)), declared=True)
     if kind == "timedelta64":
         return Column(name, np.asarray(values) / np.timedelta64(1, "s"))
+    if kind == "datetime64":  # NumPy would turn nanoseconds into bare integers.
+        values = pd.Series(values).astype(object)
     cells, gaps = np.asarray(values), np.asarray(pd.isna(values))
     if kind in _NUMBERS:
         return Column(name, np.where(gaps, np.nan, cells).astype(float))
