@@ -1,0 +1,1 @@
+"""CART trees and random forests, which share one grower."""
