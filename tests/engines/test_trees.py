@@ -60,10 +60,12 @@ def answers(scorer):
     return scorer.decide(mask).scores if scorer.data.classes else scorer.predict(mask)[:, None]
 
 
-def their_answers(model, scorer):
+def their_answers(model, scorer, **fitting):
     data = scorer.data
     method = "predict_proba" if data.classes else "predict"
-    found = cross_val_predict(model, encoded(scorer), data.y, cv=scorer.splits, method=method)
+    found = cross_val_predict(
+        model, encoded(scorer), data.y, cv=scorer.splits, method=method, params=fitting
+    )
     return found.reshape(data.n_rows, -1)[:, int(len(data.classes) == 2) :]
 
 
@@ -84,11 +86,14 @@ def their_answers(model, scorer):
 def test_the_tree_is_scikit_learns_where_no_splits_tie(classes, parameters, nominal):
     scorer = Scorer(mixed(900, classes), "tree", folds=3, nominal=nominal, **parameters)
     kind = DecisionTreeClassifier if classes else DecisionTreeRegressor
-    # The seed breaks ties between columns, so a row whose answer depends on it has met a tie.
-    theirs = [their_answers(kind(random_state=seed, **parameters), scorer) for seed in range(8)]
-    untied = np.ptp(theirs, axis=0).max(axis=1) < 1e-9
-    assert untied.mean() > 0.9
-    assert answers(scorer)[untied] == pytest.approx(theirs[0][untied])
+    # A row has met a tie if its answer depends on the seed, or on a trace of noise in the weights.
+    theirs = [
+        their_answers(kind(random_state=seed, **parameters), scorer, sample_weight=weights)
+        for seed, weights in enumerate(np.random.default_rng(0).normal(1, 1e-9, (24, 900)))
+    ]
+    untied = np.ptp(theirs, axis=0).max(axis=1) < 1e-6
+    assert untied.mean() > 0.8
+    assert answers(scorer)[untied] == pytest.approx(theirs[0][untied], abs=1e-6)
 
 
 @given(st.integers(0, 2**32), st.integers(10, 300), st.sampled_from([2, 17, 18, 10**6]))
@@ -104,7 +109,7 @@ def test_a_full_tree_on_one_feature_is_scikit_learns(seed, rows, values):
     ("data", "parameters"),
     [
         (lambda: bundled("sonar"), {}),
-        (lambda: bundled("lung"), {"max_features": 0.3}),
+        (lambda: bundled("breast-cancer"), {"max_features": 0.3}),
         (lambda: mixed(600, 2), {"class_weight": "balanced", "min_samples_leaf": 5}),
         (lambda: mixed(600, 5), {"max_depth": 4, "class_weight": {0: 0.2}}),
         (lambda: mixed(400, 0), {}),

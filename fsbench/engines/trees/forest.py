@@ -96,8 +96,9 @@ class Forest(Cart):
         for fold, (train, tested) in enumerate(self._folds()):
             draws, seeds = self._samples[fold]
             for at in range(0, self._n_trees, step):
+                to_come = horizon - at
                 grow_forest(
                     self._table, *plot, train, tested, votes, no_decreases,
-                    self._class_sizes[fold], draws[at : at + step], seeds[at : at + step], horizon - at,
+                    self._class_sizes[fold], draws[at : at + step], seeds[at : at + step], to_come,
                 )  # fmt: skip
         return votes / self._n_trees

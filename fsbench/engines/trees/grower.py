@@ -7,7 +7,6 @@ not grown. A node's random numbers follow from its path alone, so this changes n
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.engines.trees.splits import (
@@ -114,7 +113,7 @@ def _describe(table: Table, rows: Rows, room: Room, node: Node) -> tuple[int, fl
     mean, unit = first + shift / total, (spread + abs(shift)) / (2**31 - 2**20)
     if unit:
         for i in range(len(rows)):
-            amount = np.int32(lines[WEIGHT, i] * (table.target[rows[i]] - mean) / unit)
+            amount = int(lines[WEIGHT, i] * (table.target[rows[i]] - mean) / unit)
             lines[AMOUNT, i] = room.amount[rows[i]] = amount
             whole += amount
     parts[1, TOTAL] = whole
@@ -154,17 +153,23 @@ def _best_split(
         low, high = gather(table, feature, rows, node)
         if low == high:
             continue
+        last = columns[column, LAST]
         if first < 0:
             complete, varies = choose_cuts(node.lines, CODE, len(rows), low, high), True
             for lane in range(len(rows), WIDTH):
                 node.lines[CUTS, lane] = low
         else:
-            complete = True
+            complete, present = True, 0
+            for i in range(len(rows)):
+                present += first <= node.lines[CODE, i] and node.lines[CODE, i] <= last
+            if not present:
+                continue
+            varies = True
             for lane in range(WIDTH):
-                node.lines[CUTS, lane] = min(first + lane, columns[column, LAST])
+                node.lines[CUTS, lane] = min(first + lane, last)
         best, cut = try_cuts(node, n_parts, first >= 0, best)
         if cut >= 0:
-            winner, best_cut, span, varies = column, cut, 0 if complete else high - low, True
+            winner, best_cut, span = column, cut, 0 if complete else high - low
     for at in range(tried if shuffled else 0):
         order[swaps[at]] = swaps[at]
     if winner >= 0:

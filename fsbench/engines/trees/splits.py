@@ -115,7 +115,7 @@ def close_in(node: Node, n_parts: int, score: float, cut: int, span: int) -> tup
         low, high, count = max(cut - gap + 1, 0), cut + gap, 0
         for i in range(np.uint64(node.parts[n_parts - 1, END])):
             code = lines[NEAR, np.uint64(count)] = lines[CODE, i]
-            count += np.uint64(code - low) < np.uint64(high - low)
+            count += (low <= code) & (code < high)
         for lane in range(count, WIDTH):
             lines[NEAR, lane] = cut
         complete, span = choose_cuts(lines, NEAR, count, low, high), high - low
