@@ -17,6 +17,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
 
+from fsbench.jit import inlined
+
 WIDTH = 16
 
 
@@ -86,10 +88,12 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 @_intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """Write lanes, or WIDTH copies of a scalar, from `index` on."""
+    """Write lanes, or WIDTH copies of a scalar, from `index` on. float32 lanes may widen."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes = _spread(context, builder, arguments[2], value, Lanes(array.dtype))
+        if array.dtype == types.float64:
+            lanes = builder.fpext(lanes, _vector(ir.DoubleType()))
         builder.store(lanes, _address(context, builder, signature, arguments), align=1)
 
     return types.none(array, index, value), emit
@@ -254,3 +258,19 @@ _overload("and_", _lanewise(_arithmetic("and_")))
 _overload("or_", _lanewise(_arithmetic("or_")))
 for _name, _sign in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "gt": ">", "ge": ">="}.items():
     _overload(_name, _lanewise(_comparison(_sign), Lanes(types.boolean)))
+
+
+_TAYLOR = tuple(math.log(2) ** power / math.factorial(power) for power in range(7, -1, -1))
+_ROUNDER = 1.5 * 2**23 + 127  # Adding it to x leaves round(x) + 127 in a float32's last bits.
+
+
+@inlined
+def exp2(x: Any) -> Any:
+    """2 ** x for float32 lanes of x <= 0. It stops at 2 ** -60, clear of slow denormals."""
+    x = maximum(x, -60)
+    whole = x + _ROUNDER
+    fraction = x - (whole - _ROUNDER)
+    power = fill(np.float32(_TAYLOR[0]))
+    for coefficient in _TAYLOR[1:]:
+        power = power * fraction + coefficient
+    return power * as_exponent(whole)
