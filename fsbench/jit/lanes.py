@@ -14,7 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 from fsbench.jit import inlined
@@ -64,13 +64,17 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) -
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array_type, index_type = signature.args[:2]
+    block = context.get_value_type(Lanes(array_type.dtype)).as_pointer()
+    if isinstance(array_type, types.CPointer):
+        start = context.cast(builder, arguments[1], index_type, types.intp)
+        return builder.bitcast(builder.gep(arguments[0], [start]), block)
     array = context.make_array(array_type)(context, builder, arguments[0])
     parts = [(arguments[1], index_type)]
     if isinstance(index_type, types.BaseTuple):
         parts = list(zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True))
     index = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
     item = cgutils.get_item_pointer(context, builder, array_type, array, index)
-    return builder.bitcast(item, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+    return builder.bitcast(item, block)
 
 
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
@@ -78,7 +82,7 @@ _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 @_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """The WIDTH items of a C-contiguous array that start at `index`."""
+    """The WIDTH items of a C-contiguous array, or behind a pointer, that start at `index`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=1)
@@ -201,18 +205,22 @@ def _extreme(sign: str) -> Emitter:
     return lambda builder, a, b: builder.select(_comparison(sign)(builder, a, b), a, b)
 
 
-def _lanewise(combine: Emitter, result: Lanes | None = None) -> Callable[..., Any]:
-    @_intrinsic
-    def operation(_: Any, a: Any, b: Any) -> Any:
-        lanes = a if isinstance(a, Lanes) else b
+def _on_pairs(combine: Emitter) -> Callable[..., Any]:
+    """The code for two operands, of which one may be a scalar."""
 
-        def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-            first = _spread(context, builder, arguments[0], a, lanes)
-            return combine(builder, first, _spread(context, builder, arguments[1], b, lanes))
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, operands = _lanes_among(*signature.args), zip(arguments, signature.args, strict=True)
+        return combine(builder, *(_spread(context, builder, *each, lanes) for each in operands))
 
-        return (result or lanes)(a, b), emit
+    return emit
 
-    return operation
+
+def _lanes_among(a: Any, b: Any) -> Any:
+    return a if isinstance(a, Lanes) else b if isinstance(b, Lanes) else None
+
+
+def _lanewise(combine: Emitter) -> Callable[..., Any]:
+    return _intrinsic(lambda _, a, b: (_lanes_among(a, b)(a, b), _on_pairs(combine)))
 
 
 def _reduction(combine: Emitter) -> Callable[..., Any]:
@@ -240,24 +248,26 @@ largest, smallest = _reduction(_extreme(">")), _reduction(_extreme("<"))
 total = _reduction(_arithmetic("add"))
 
 
-def _overload(names: str, operation: Callable[..., Any]) -> None:
-    def choose(a, b):  # type: ignore[no-untyped-def]  # Numba compares the two signatures.
-        if isinstance(a, Lanes) or isinstance(b, Lanes):
-            return lambda a, b: operation(a, b)
-        return None
+def _overload(names: str, combine: Emitter, result: Lanes | None = None) -> None:
+    """Emit an operator in place. Numba's `overload` would compile a function for each use."""
+
+    def result_type(a: Any, b: Any) -> Any:
+        return (lanes := _lanes_among(a, b)) and (result or lanes)
 
     for name in names.split():
-        overload(getattr(operator, name), jit_options={"forceinline": True})(choose)
+        type_callable(getattr(operator, name))(lambda _: result_type)
+        for operands in ((Lanes, Lanes), (Lanes, types.Any), (types.Any, Lanes)):
+            lower_builtin(getattr(operator, name), *operands)(_on_pairs(combine))
 
 
-_overload("add iadd", _lanewise(_arithmetic("add")))
-_overload("sub isub", _lanewise(_arithmetic("sub")))
-_overload("mul imul", _lanewise(_arithmetic("mul")))
-_overload("truediv", _lanewise(_arithmetic("div")))
-_overload("and_", _lanewise(_arithmetic("and_")))
-_overload("or_", _lanewise(_arithmetic("or_")))
+_overload("add iadd", _arithmetic("add"))
+_overload("sub isub", _arithmetic("sub"))
+_overload("mul imul", _arithmetic("mul"))
+_overload("truediv", _arithmetic("div"))
+_overload("and_", _arithmetic("and_"))
+_overload("or_", _arithmetic("or_"))
 for _name, _sign in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "gt": ">", "ge": ">="}.items():
-    _overload(_name, _lanewise(_comparison(_sign), Lanes(types.boolean)))
+    _overload(_name, _comparison(_sign), Lanes(types.boolean))
 
 
 _TAYLOR = tuple(math.log(2) ** power / math.factorial(power) for power in range(7, -1, -1))
