@@ -2,10 +2,10 @@
 
 import logging
 import time
-from collections.abc import Hashable, Sequence
-from concurrent.futures import BrokenExecutor, Future
-from contextlib import suppress
-from typing import Any
+from collections.abc import Hashable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, InvalidStateError
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
 from distributed import Client, KilledWorker, WorkerPlugin
 
@@ -36,6 +36,15 @@ class Delivery(WorkerPlugin):
         uninstall(self.name)
 
 
+class Sent(NamedTuple):
+    """A batch in the scheduler's hands."""
+
+    tasks: list[Task]
+    address: str | None
+    """The worker that it is meant for, if any."""
+    remote: Any
+
+
 class Cluster(Pool):
     def __init__(self, plan: Plan, address: str) -> None:
         super().__init__()
@@ -50,6 +59,7 @@ class Cluster(Pool):
         _CLIENT_LOG.disabled = True  # It would add tracebacks to our one message.
         self._threads: dict[str, int] = {}
         self._checked = 0.0
+        self._sent: dict[Future[Any], Sent] = {}
         try:
             self.workers()
             self._client.register_plugin(Delivery(self.study, plan.packed()))
@@ -60,31 +70,51 @@ class Cluster(Pool):
     def workers(self) -> Sequence[Hashable]:
         """Each thread of each worker. Workers may come and go."""
         if time.monotonic() > self._checked + 2:
-            try:
+            with self._connected():
                 self._threads, self._checked = self._roll_call(), time.monotonic()
-            except (OSError, RuntimeError) as error:
-                raise self._lost(error) from None
         return [(at, thread) for at, count in self._threads.items() for thread in range(count)]
 
     def submit(self, to: tuple[str, int], tasks: list[Task]) -> Future[Any]:
         future: Future[Any] = Future()
-
-        def relay(remote: Any) -> None:
-            try:
-                future.set_result(remote.result())
-            except KilledWorker:
-                future.set_exception(BrokenExecutor())
-            except BaseException as error:
-                future.set_exception(self._lost(error))
-
-        # If that worker is lost, the scheduler moves the batch to another.
-        where = {"workers": [to[0]], "allow_other_workers": True}
-        try:
-            remote = self._client.submit(worker.perform, self.study, tasks, pure=False, **where)
-        except Exception as error:
-            raise self._lost(error) from None
-        remote.add_done_callback(relay)
+        self._send(future, tasks, to[0])
         return future
+
+    def attend(self) -> None:
+        """Send again, to any worker, the batches that still wait for one that has left.
+
+        The scheduler moves them by itself only if it has another worker at that very moment.
+        """
+        self._sent = {future: sent for future, sent in self._sent.items() if not future.done()}
+        stranded = {
+            future: sent
+            for future, sent in self._sent.items()
+            if sent.address and sent.address not in self._threads
+        }
+        if not stranded:
+            return
+        with self._connected():
+            moved = {key for keys in self._client.processing().values() for key in keys}
+            for future, sent in stranded.items():
+                if sent.remote.key not in moved and not sent.remote.done():
+                    self._send(future, sent.tasks, None)
+                    sent.remote.cancel()
+
+    def _send(self, future: Future[Any], tasks: list[Task], address: str | None) -> None:
+        def relay(remote: Any) -> None:
+            with suppress(InvalidStateError):  # Both copies of a batch may have come back.
+                try:
+                    future.set_result(remote.result())
+                except KilledWorker:
+                    future.set_exception(BrokenExecutor())
+                except BaseException as error:
+                    if self._sent.get(future, sent) is sent:  # Otherwise we have cancelled it.
+                        future.set_exception(self._lost(error))
+
+        where = {"workers": [address], "allow_other_workers": True} if address else {}
+        with self._connected():
+            remote = self._client.submit(worker.perform, self.study, tasks, pure=False, **where)
+        self._sent[future] = sent = Sent(tasks, address, remote)
+        remote.add_done_callback(relay)
 
     def close(self) -> None:
         if self._client.status == "running":
@@ -92,6 +122,15 @@ class Cluster(Pool):
                 self._client.unregister_worker_plugin(self.study)
         self._client.close()
         _CLIENT_LOG.disabled = False
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except FsbenchError:
+            raise
+        except Exception as error:  # A closed client raises errors of many kinds.
+            raise self._lost(error) from None
 
     def _lost(self, error: BaseException) -> FsbenchError:
         return FsbenchError(

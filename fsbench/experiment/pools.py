@@ -8,23 +8,26 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from multiprocessing import resource_tracker
+from multiprocessing import parent_process, resource_tracker
 from typing import Any
 from uuid import uuid4
 
 from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.process_executor import ShutdownExecutorError
 
 from fsbench.experiment import worker
 from fsbench.experiment.plan import Plan, Task
 from fsbench.interrupts import Background
 
+DEATH = BrokenExecutor, ShutdownExecutorError
+"""What a future raises if its worker has died."""
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
 
 class Pool(ABC):
-    """Runs `worker.perform`. If the worker dies, the future raises BrokenExecutor."""
+    """Runs `worker.perform`."""
 
     backlog = 2
     """Batches handed to a worker at a time, so that it never waits for its next."""
@@ -37,6 +40,9 @@ class Pool(ABC):
 
     @abstractmethod
     def submit(self, to: Any, tasks: list[Task]) -> Future[Any]: ...
+
+    def attend(self) -> None:  # noqa: B027
+        """Settle or move the batches that would wait for ever. Called at least once a second."""
 
     @abstractmethod
     def close(self) -> None:
@@ -88,6 +94,12 @@ class Processes(Pool):
             future = executor.submit(worker.perform, self.study, tasks)
         return future
 
+    def attend(self) -> None:
+        # An executor waits for a pipe to close, which a child of the dead worker may hold open.
+        for number, executor in list(self._executors.items()):
+            if any(process.exitcode is not None for process in list(executor._processes.values())):
+                self._executors.pop(number).shutdown(kill_workers=True)
+
     def close(self) -> None:
         for executor in self._executors.values():
             executor.shutdown(kill_workers=True)
@@ -108,13 +120,28 @@ def _interrupts_deferred() -> Iterator[None]:
 
 
 def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and never outlive it."""
+    """Leave Ctrl-C and stdout to the parent, and never outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr  # What a selector prints is no result,
+    with suppress(OSError):  # nor what it writes in other ways. Under pythonw there is no stderr.
+        os.dup2(2, 1)
+    _end_with(parent)
+    if sys.platform != "win32":  # Nor does what a selector forks, such as a pool, outlive us.
+        forkers: list[int] = []  # By the time that a child asks, its parent may be gone.
+        os.register_at_fork(
+            before=lambda: forkers.append(os.getpid()),
+            after_in_parent=forkers.pop,
+            after_in_child=lambda: _end_with(forkers.pop()),
+        )
 
+
+def _end_with(parent: int) -> None:
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        if sys.platform == "win32" and (process := parent_process()):
+            process.join()  # There, an orphan keeps its parent's id.
+        else:
+            while os.getppid() == parent:
+                time.sleep(0.2)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.stdout = sys.stderr  # What a selector prints is no result.
     threading.Thread(target=watch, daemon=True).start()

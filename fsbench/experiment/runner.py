@@ -3,11 +3,11 @@
 import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from fsbench.experiment.plan import Task
-from fsbench.experiment.pools import Pool
+from fsbench.experiment.pools import DEATH, Pool
 from fsbench.experiment.records import Record
 
 MAX_DEATHS = 3
@@ -63,7 +63,7 @@ def execute(
         future, batch = sent[worker].popleft()
         try:
             outcomes = future.result()
-        except BrokenExecutor:
+        except DEATH:
             recover(worker, batch)
             return
         for task, outcome in zip(batch, outcomes, strict=True):
@@ -91,6 +91,7 @@ def execute(
                     batch = schedule.next_for(worker)
                     sent[worker].append((pool.submit(worker, batch), batch))
         wait([queue[0][0] for queue in sent.values() if queue], 1, FIRST_COMPLETED)
+        pool.attend()
         for worker, queue in sent.items():
             while queue and queue[0][0].done():
                 collect(worker)

@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import signal
 import socket
 import subprocess
@@ -16,6 +15,8 @@ import pytest
 from helpers import rows, toml
 
 import fsbench
+
+resource = pytest.importorskip("resource", reason="needs POSIX signals, sessions and limits")
 
 SLOW = """
 import time
@@ -173,6 +174,34 @@ def test_a_run_that_always_kills_its_worker_fails_alone(tmp_path, fsbench_comman
     assert set(stored_rows(tmp_path).selector) == {"all", "random", "sfs", "mrmr"}
 
 
+FORKING = """
+import ctypes, os, pathlib, time
+from fsbench.selectors.ga import Genetic
+
+class Forking(Genetic):
+    def search(self, objective, rng):
+        if not os.path.exists("child"):
+            if not (child := {fork}()):
+                time.sleep(600)
+            pathlib.Path("child").write_text(str(child))
+            os._exit(1)
+        super().search(objective, rng)
+"""
+
+
+@pytest.mark.parametrize("fork", ["os.fork", "ctypes.PyDLL(None).fork"])
+def test_a_death_is_noticed_even_if_the_worker_has_forked(tmp_path, fork):
+    (tmp_path / "forking.py").write_text(FORKING.format(fork=fork))
+    study = STUDY | {"datasets": ["iris"], "selectors": ["forking.py:Forking"], "runs": 1}
+    (tmp_path / "study.toml").write_text(toml(study | {"classifiers": ["nb"]}))
+    with started(tmp_path, "fsbench", *RUN, "--jobs", 2) as process:
+        assert process.wait(60) == 0 and stored(tmp_path) == 1
+        if fork == "os.fork":  # Python hears nothing of a fork in C.
+            with suppress(psutil.NoSuchProcess):
+                child = psutil.Process(int((tmp_path / "child").read_text()))
+                until(lambda: is_gone(child))
+
+
 def test_a_full_disk_is_survived(tmp_path, unbroken, fsbench_command):
     def fill_up():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
@@ -225,6 +254,19 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path, unbroken, s
             doomed.kill()
             assert stored(tmp_path) < len(unbroken)
             _, errors = process.communicate(timeout=120)
+    assert process.returncode == 0 and "Traceback" not in errors, errors
+    assert stored(tmp_path) == len(unbroken) and stored_rows(tmp_path).equals(unbroken)
+
+
+def test_a_cluster_that_loses_every_worker_carries_on_with_the_next(tmp_path, unbroken, scheduler):
+    with dask(tmp_path / "a", "worker", scheduler) as doomed:
+        wait_for_workers(scheduler, 1)
+        with started(tmp_path, "fsbench", *RUN, "--scheduler", scheduler) as process:
+            until(lambda: stored(tmp_path) >= 100)
+            doomed.kill()
+            assert any("Waiting for one" in line for line in process.stderr)
+            with dask(tmp_path / "b", "worker", scheduler):
+                _, errors = process.communicate(timeout=60)
     assert process.returncode == 0 and "Traceback" not in errors, errors
     assert stored(tmp_path) == len(unbroken) and stored_rows(tmp_path).equals(unbroken)
 
