@@ -79,6 +79,7 @@ _READ_OPTIONS = (
     _repeatable("--missing", "TEXT", "What stands for a missing value, besides '?' and nothing."),
     click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
     click.option("--skip", type=click.IntRange(0), metavar="N", help="Lines above the table."),
+    click.option("--transpose/--no-transpose", default=None, help="Whether features are in rows."),
     click.option("--sheet", metavar="SHEET", help="A workbook's sheet, by name or number from 1."),
     click.option(
         "--delimiter", metavar="CHAR", help="What separates values: a character or 'tab'."
@@ -102,7 +103,7 @@ def read_options(command: Command) -> Command:
 def datasets(source: str | None, as_json: bool, **options: Any) -> None:
     """List the bundled data sets, or show how one set is read.
 
-    FILE is ARFF, CSV, TSV, .data, .xlsx or .mat; NAME is a bundled set or openml:ID.
+    FILE is ARFF, CSV, TSV, LIBSVM, Parquet, .xlsx or .mat; NAME is a bundled set or openml:ID.
     """
     given = {key: value for key, value in options.items() if value is not None}
     if source is None and given:

@@ -25,6 +25,7 @@ from fsbench.errors import FsbenchError
 from fsbench.metrics import Task
 
 
+@np.errstate(over="ignore")  # A difference of huge numbers still has the right sign.
 def build(table: Table, options: ReadOptions, name: str, test: Table | None = None) -> Dataset:
     """Choose the target, group and time, type the columns and leave out those of no use."""
     if (rows := len(table.places)) < MIN_ROWS:
@@ -43,7 +44,7 @@ def build(table: Table, options: ReadOptions, name: str, test: Table | None = No
     labelled = _labelled(target, table)
     table, target = table.take(labelled), target.take(labelled)
     searched, notes = table.searched, table.notes
-    review_target(target, searched, notes)
+    review_target(target, table)
 
     read = Interpreter(table, mark, options.missing)
     others = {column.name: column for column in table.columns if column.name != target.name}
@@ -91,9 +92,7 @@ class _Named:
         index = {column.name for column in table.columns if column.is_index}
         self.unread = drop | ((keys | index) - self.keep)
         """Columns that are no features, whatever they hold."""
-        self.target = self._target(
-            table, table.target if options.target is None else options.target
-        )
+        self.target = self._target(table, options.target)
         if self.target in keys:
             raise FsbenchError(f"{self.target!r} is the target, so it cannot be the group or time.")
         if self.target in self.unread:
@@ -105,9 +104,11 @@ class _Named:
         kept = [column for column in table.columns if column.name not in self.unread]
         if len(kept) < 2:
             raise FsbenchError("a class column and at least one feature are needed.")
-        if stated is None:
-            return roles.guess_target(kept, table.notes).name
-        return find("column", stated, [column.name for column in table.columns])
+        if stated is not None:
+            return find("column", stated, [column.name for column in table.columns])
+        if table.target is not None:
+            return table.columns[table.target].name
+        return roles.guess_target(kept, table.notes, by_custom=table.target_is_last).name
 
     def typer(self, name: str, read: Interpreter) -> Callable[[Column], Column]:
         if name in self.nominal:

@@ -14,7 +14,7 @@ from fsbench.data.build import build
 from fsbench.data.dataset import Dataset
 from fsbench.data.options import ColumnKey, ReadOptions
 from fsbench.data.readers import read_file
-from fsbench.data.readers.memory import read_arrays
+from fsbench.data.readers.memory import as_pandas, read_arrays
 from fsbench.data.readers.openml import read_openml
 from fsbench.data.table import Table
 from fsbench.errors import FsbenchError, notice, unknown
@@ -38,8 +38,8 @@ def load_dataset(
     Parameters
     ----------
     source
-        A bundled name, a path (ARFF, CSV, TSV, .data, .xlsx or .mat, gzipped or not),
-        `"openml:ID"`, a DataFrame, or `(X, y)`.
+        A bundled name, a path (ARFF, CSV, TSV, LIBSVM, Parquet, .xlsx or .mat, gzipped or not),
+        `"openml:ID"`, a table of pandas, polars or pyarrow, or `(X, y)`.
     target
         The column to predict, by name or by number from 1. By default the one with a name such as
         `class`, else the last.
@@ -80,15 +80,15 @@ def _validated(options: dict[str, Any]) -> ReadOptions:
 
 
 def _read(source: Source, options: ReadOptions) -> Table:
-    if isinstance(source, pd.DataFrame):
-        return read_arrays(source, with_index=True)
+    if isinstance(frame := as_pandas(source), pd.DataFrame):
+        return read_arrays(frame, with_index=True)
     if isinstance(source, tuple) and len(source) == 2:
         return read_arrays(*source, with_index=True)
     if not isinstance(source, str | os.PathLike):
         kind = type(source).__name__
         raise FsbenchError(f"cannot read a {kind}. Give a name, a path, a DataFrame or (X, y).")
     if isinstance(source, str) and source.startswith("openml:"):
-        return read_openml(source.removeprefix("openml:"))
+        return read_openml(source.removeprefix("openml:"), options)
     path = Path(source).expanduser()
     try:
         return read_file(path, options)

@@ -42,6 +42,8 @@ class ReadOptions(BaseModel):
         Whether the table's first row names the columns.
     skip
         How many lines stand above the table.
+    transpose
+        Whether a text file or sheet has a row for each feature and a column for each case.
     sheet
         A workbook's sheet, by name or by number from 1.
     delimiter, decimal, encoding
@@ -64,6 +66,7 @@ class ReadOptions(BaseModel):
     missing: tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...] = ()
     header: bool | None = None
     skip: int | None = Field(default=None, ge=0)
+    transpose: bool | None = None
     sheet: str | int | None = None
     delimiter: str | None = Field(default=None, pattern=r'^([^"\r\n]|tab)$')
     decimal: Literal[".", ","] | None = None
@@ -91,7 +94,12 @@ def find(kind: str, key: ColumnKey, names: Sequence[str]) -> str:
     """The name that `key` gives, or the one that it numbers from 1."""
     text = unicodedata.normalize("NFC", str(key))
     numbered = text.isdecimal() and 1 <= int(text) <= len(names)
-    if text in names and not (numbered and isinstance(key, int)):
+    if text in names:
+        if numbered and isinstance(key, int) and names[key - 1] != text:
+            raise FsbenchError(
+                f"{key} may be the {kind} called {text!r}, or the one numbered {key} from 1, "
+                f"which is called {names[key - 1]!r}. Give the name, in quotes."
+            )
         return text
     if numbered:
         return names[int(text) - 1]

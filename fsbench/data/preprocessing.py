@@ -41,6 +41,11 @@ def _bin_by_rank(columns: Floats, ordered: Floats, bins: int) -> None:
             columns[f, row] = x if np.isnan(x) else passed
 
 
+def _headroom(largest: Floats) -> Floats:
+    """A factor that keeps sums of huge numbers finite. As a power of two, it changes no digit."""
+    return np.where(largest > 1e300, 2.0**-32, 1.0)
+
+
 def filled(data: Dataset, fitted: Masks) -> Floats:
     """X with each gap replaced by the mean, or by the mode (the first declared on a tie)."""
     X = np.array(data.X, np.float64, order="C")
@@ -52,7 +57,8 @@ def filled(data: Dataset, fitted: Masks) -> Floats:
         elif data.categories[f]:
             X[gaps[:, f], f] = np.bincount(known.astype(np.int64)).argmax()
         else:
-            X[gaps[:, f], f] = known.mean()
+            shrink = _headroom(np.abs(known).max())
+            X[gaps[:, f], f] = (known * shrink).mean() / shrink
     return X
 
 
@@ -63,7 +69,10 @@ def scaled(data: Dataset, scale: str, fitted: Masks) -> Floats:
         return X
     numeric, rows = data.n_categories == 0, fitted[:, None]
     low = X.min(axis=0, where=rows, initial=np.inf)
-    span = X.max(axis=0, where=rows, initial=-np.inf) - low
+    high = X.max(axis=0, where=rows, initial=-np.inf)
+    shrink = _headroom(np.maximum(high, -low))
+    X *= shrink
+    low, span = low * shrink, high * shrink - low * shrink
 
     def rescale(centre: Floats, unit: Floats) -> None:  # In place, as X may be most of the memory.
         np.subtract(X, np.where(numeric, centre, 0), out=X)

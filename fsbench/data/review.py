@@ -6,10 +6,11 @@ import numpy as np
 
 from fsbench.arrays import Masks
 from fsbench.data.leaks import gaps_tell_class
-from fsbench.data.table import Column, Notes, some
+from fsbench.data.table import Column, Notes, Table, some
 from fsbench.errors import FsbenchError
 
 _USUAL_FOLDS = 10
+_LARGEST_TARGET = 1e150
 
 
 def review_feature(column: Column, target: Column, notes: Notes) -> None:
@@ -29,10 +30,15 @@ def review_feature(column: Column, target: Column, notes: Notes) -> None:
     _review_spelling(column, notes)
 
 
-def review_target(target: Column, searched: Masks, notes: Notes) -> None:
+def review_target(target: Column, table: Table) -> None:
     if target.categories:
-        _review_classes(target, searched, notes)
-    elif np.ptp(target.cells[searched]) == 0:
+        _review_classes(target, table.searched, table.notes)
+    elif abs(target.cells[row := int(np.abs(target.cells).argmax())]) > _LARGEST_TARGET:
+        raise FsbenchError(
+            f"{table.place(row)}, column {target.name!r}: {target.cells[row]:g} is too large for "
+            "its error to be squared. Correct it, or name it with --missing."
+        )
+    elif np.ptp(target.cells[table.searched]) == 0:
         raise FsbenchError(
             f"the target {target.name!r} has a single value. Name another column with --target."
         )

@@ -32,11 +32,15 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def guess_target(columns: Sequence[Column], notes: Notes) -> Column:
-    """The column whose name says that it is the class; failing that, the last with values."""
+def guess_target(columns: Sequence[Column], notes: Notes, *, by_custom: bool) -> Column:
+    """The column whose name says that it is the class; failing that, the last with values.
+
+    Where the last is the class `by_custom`, only the name `class` says otherwise.
+    """
+    telling = CLASS_NAMES[:1] if by_custom else CLASS_NAMES
     names = [plain_name(column.name) for column in columns]
-    named = [column for column, name in zip(columns, names, strict=True) if name in CLASS_NAMES]
-    if not named:
+    named = [column for column, name in zip(columns, names, strict=True) if name in telling]
+    if not (named or by_custom):
         named = [
             column
             for column, name in zip(columns, names, strict=True)

@@ -17,7 +17,12 @@ def stacked(train: Table, test: Table) -> Table:
     columns = []
     for column in train.columns:
         gaps = np.full(len(test.places), "" if column.is_text else np.nan, column.cells.dtype)
-        columns.append(_joined(column, below.pop(column.name, replace(column, cells=gaps))))
+        absent = (
+            Column(column.name, np.zeros(len(gaps)))
+            if test.omits_zeros
+            else replace(column, cells=gaps)
+        )
+        columns.append(_joined(column, below.pop(column.name, absent)))
     for name, column in below.items():
         if not column.is_index:
             train.notes.add("left out {columns}, which only the test data have.", name)
@@ -30,7 +35,8 @@ def stacked(train: Table, test: Table) -> Table:
 
 def check_columns(needed: list[str], test: Table, way_out: str) -> None:
     present = {column.name for column in test.columns}
-    if absent := [name for name in needed if name not in present]:
+    absent = [name for name in needed if name not in present]
+    if absent and not test.omits_zeros:
         raise FsbenchError(
             f"the test data have no column {some(absent)}. Columns are matched by name, and "
             f"theirs are {some([column.name for column in test.columns])}. {way_out}"

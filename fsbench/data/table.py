@@ -97,7 +97,11 @@ class Table:
     """Where the user finds each row: its line in a text file, else its number."""
     unit: str = "row"
     target: int | None = None
-    """The number of the class column, from 1, if the source says it."""
+    """The position of the target, if the source says it."""
+    target_is_last: bool = False
+    """Whether that is the format's custom, which only a column called `class` overrides."""
+    omits_zeros: bool = False
+    """Whether a column that the source lacks is one of zeros."""
     decimal: str | None = "."
     """How to read 1.234 if no other number settles it; None where either way is usual."""
     notes: Notes = field(default_factory=Notes)

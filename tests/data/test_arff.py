@@ -7,6 +7,7 @@ import pytest
 
 from fsbench import FsbenchError, load_dataset
 
+FAULTS = Path(__file__).parent / "faults"
 WEKA = Path("/usr/share/doc/weka/examples")
 
 
@@ -67,6 +68,19 @@ def test_dialects(load, values, attribute, first, rest, name, value):
 def test_faults_name_their_line(load, text, message):
     with pytest.raises(FsbenchError, match=message):
         load(text, "mine.arff")
+
+
+def test_a_row_may_share_the_line_of_at_data():
+    data = load_dataset(FAULTS / "text-after-data.arff")
+    assert (data.n_rows, data.X[0].tolist()) == (40, [-0.2, 0.8, 0])
+
+
+@pytest.mark.parametrize(
+    ("name", "target"), [("outcome", "lesion"), ("label", "lesion"), ("Class", "Class")]
+)
+def test_the_last_attribute_is_the_class_unless_one_is_called_so(load, name, target):
+    text = (FAULTS / "outcome-not-last.arff").read_text().replace("outcome", name)
+    assert load(text, "mine.arff").target == target
 
 
 def test_a_gzipped_file_is_known_by_its_content(load):

@@ -78,9 +78,12 @@ def test_one_rare_letter_settles_the_encoding(frame, load, encoding, word):
     assert load(text.encode(encoding)).features[0] == word
 
 
-def test_other_encodings_are_named_by_the_user(frame, load):
+def test_other_encodings_are_named_by_the_user(frame, load, caplog):
     content = csv(frame.replace("grün", "зелёный")).encode("cp1251")
     assert "зелёный" in load(content, encoding="cp1251").categories[2]
+    assert not caplog.messages
+    load(content)
+    assert "--encoding" in caplog.text
     with pytest.raises(FsbenchError, match="unknown encoding"):
         load(content, encoding="cp0")
 

@@ -1,19 +1,20 @@
-"""Workbooks, .mat files, OpenML and data in memory."""
+"""Workbooks, .mat files, LIBSVM, Parquet and data in memory."""
 
-import hashlib
 import io
-import json
-from urllib.error import HTTPError
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.io import savemat
+from sklearn.datasets import load_svmlight_file
 
 from fsbench import FsbenchError, load_dataset
 from fsbench.data.readers.memory import dataset_from_arrays
 
+FAULTS = Path(__file__).parent / "faults"
 X = np.random.default_rng(0).normal(size=(30, 4)).round(3)
 Y = np.arange(30) % 3 + 1
 
@@ -90,73 +91,83 @@ def test_unfit_mat_files(load, content, message):
         load(content, "mine.mat")
 
 
-@pytest.fixture
-def openml(monkeypatch, tmp_path):
-    """Answers scikit-learn's requests for set 7, so that its real fetcher runs with no network."""
+def test_the_matrix_called_X_goes_first(load, caplog):
+    data = load(matlab(x=X[:, :2], X=X, y=Y[::-1], Y=Y), "mine.mat")
+    assert (data.X.tolist(), data.y.tolist()) == (X.tolist(), (Y - 1).tolist())
+    assert "not 'x', 'y'" in caplog.text
 
-    def serve(form, rows):
-        head = (
-            "@relation r\n@attribute kind {z,a}\n@attribute x real\n@attribute tone {v,u}\n@data\n"
-        )
-        content = (head + rows).encode()
-        description = {
-            "id": "7",
-            "name": "r",
-            "status": "active",
-            "description": "",
-            "format": form,
-        }
-        description |= {"url": "https://example.invalid/7.arff"}
-        description |= {"md5_checksum": hashlib.md5(content).hexdigest()}
-        flags = {
-            "is_ignore": "false",
-            "is_row_identifier": "false",
-            "number_of_missing_values": "0",
-        }
-        features = [
-            {"index": str(index), "name": name, "data_type": kind, **flags}
-            | {"is_target": str(name == "kind").lower()}
-            for index, (name, kind) in enumerate(
-                [("kind", "nominal"), ("x", "numeric"), ("tone", "nominal")]
-            )
-        ]
-        pages = {
-            "data/7": {"data_set_description": description},
-            "features/7": {"data_features": {"feature": features}},
-            "qualities/7": {"data_qualities": {"quality": []}},
-        }
 
-        def urlopen(request):
-            page = "/".join(request.full_url.split("/")[-2:])
-            if page not in pages and not page.endswith("7.arff"):
-                raise HTTPError(request.full_url, 412, "Unknown dataset", {}, io.BytesIO())
-            response = io.BytesIO(json.dumps(pages[page]).encode() if page in pages else content)
-            response.info = dict
-            return response
+def test_libsvm_is_read_as_scikit_learn_reads_it():
+    for name in ("libsvm-indicators.txt", "libsvm-sparse.txt"):
+        data, (matrix, labels) = load_dataset(FAULTS / name), load_svmlight_file(FAULTS / name)
+        np.testing.assert_array_equal(data.X, matrix.toarray())
+        assert [float(data.classes[code]) for code in data.y] == labels.tolist()
 
-        monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
-        monkeypatch.setattr("sklearn.datasets._openml.urlopen", urlopen)
 
-    return serve
+def test_a_libsvm_test_file_may_lack_the_first_and_last_index(load, tmp_path):
+    (tmp_path / "test").write_text("1 1:5 # a comment\n-1\n")
+    data = load(
+        "".join(f"{n % 2 * 2 - 1} 0:{n % 3} 2:{n % 5}\n" for n in range(20)), test=tmp_path / "test"
+    )
+    assert data.X[-3:].tolist() == [[1, 0, 4], [0, 5, 0], [0, 0, 0]]
 
 
 @pytest.mark.parametrize(
-    ("form", "rows"),
-    [("ARFF", "z,1.5,u\na,0,v\n"), ("Sparse_ARFF", "{0 z,1 1.5,2 u}\n{0 a}\n")],
+    ("row", "message"),
+    [("1 3:1 2:1", "rising"), ("1,2 3:1", "one number"), ("1 999999999:1", "limit")],
 )
-def test_openml(openml, values, form, rows):
-    openml(form, rows * 10)
-    data = load_dataset("openml:7", keep=["x", "tone"])
-    assert values(data) == {"x": [1.5, 0] * 10, "tone": ["u", "v"] * 10, "kind": ["z", "a"] * 10}
-    assert (data.name, data.target, data.nominal) == ("openml-7", "kind", ["tone"])
-    assert load_dataset("openml:7", "tone", keep=["x", "kind"]).features == ("x", "kind")
+def test_unfit_libsvm(load, row, message):
+    with pytest.raises(FsbenchError, match=message):
+        load(f"{row}\n" * 20)
 
 
-@pytest.mark.parametrize(("source", "message"), [("openml:8", "failed"), ("openml:iris", "number")])
-def test_openml_failures(openml, source, message):
-    openml("ARFF", "")
-    with pytest.raises(FsbenchError, match=f"{source}: .*{message}"):
-        load_dataset(source)
+def test_samples_in_columns():
+    path = FAULTS / "samples-in-columns.tsv"
+    with pytest.raises(FsbenchError, match="use --transpose"):
+        load_dataset(path)
+    data, expected = load_dataset(path, transpose=True), pd.read_csv(path, sep="\t", index_col=0).T
+    assert [data.classes[code] for code in data.y] == expected.pop("class").tolist()
+    assert (data.features, data.X.tolist()) == (
+        tuple(expected),
+        expected.astype(float).values.tolist(),
+    )
+
+
+def test_numbered_classes_in_the_last_row_of_a_sheet(load):
+    table = pd.DataFrame(X).add_prefix("gene").assign(label=Y).T.add_prefix("s").reset_index()
+    with pytest.raises(FsbenchError, match=r"row 6, 'label'.*--transpose"):
+        load(workbook({"a": table}), "mine.xlsx")
+    assert load(workbook({"a": table}), "mine.xlsx", transpose=True).X.tolist() == X.tolist()
+
+
+def test_parquet_polars_and_pyarrow_are_read_like_pandas(frame, load, monkeypatch):
+    polars, pyarrow = pytest.importorskip("polars"), pytest.importorskip("pyarrow")
+    table = frame.assign(day=pd.date_range("2020", periods=40).date)
+    expected, theirs = load_dataset(table), polars.from_pandas(table)
+    sources = [theirs, pyarrow.Table.from_pandas(table), (theirs.drop("class"), theirs["class"])]
+    assert {load_dataset(source).checksum for source in sources} == {expected.checksum}
+    assert load(table.to_parquet(), "mine.bin").checksum == expected.checksum
+    with pytest.raises(FsbenchError, match="not a readable Parquet"):
+        load(table.to_parquet()[:-20], "mine.parquet")
+
+    for kind in (polars.DataFrame, polars.Series):  # As where pyarrow is not installed.
+        monkeypatch.setattr(kind, "to_pandas", Mock(side_effect=ImportError))
+    assert load_dataset(sources[-1]).checksum == expected.checksum
+
+
+def test_a_number_that_is_also_another_columns_name_is_refused():
+    table = pd.read_csv(FAULTS / "integer-column-names.csv").rename(columns=int)
+    with pytest.raises(FsbenchError, match="called '5', or the one numbered 5"):
+        load_dataset(table, target=5)
+    assert [load_dataset(table, target=key).target for key in ("5", 0)] == ["5", "0"]
+
+
+@pytest.mark.parametrize("read", [dataset_from_arrays, lambda *pair: load_dataset(pair)])
+def test_y_in_another_order_than_X_is_refused(frame, read):
+    shuffled = frame.sample(frac=1, random_state=0)
+    with pytest.raises(FsbenchError, match="same index in different orders"):
+        read(frame.iloc[:, :3], shuffled["class"])
+    assert read(frame.iloc[10:, :3], frame["class"][10:].reset_index(drop=True)).n_rows == 30
 
 
 def test_a_frame_is_read_like_its_file_and_left_unchanged(frame, load):

@@ -30,6 +30,13 @@ def test_scaling_leaves_nominal_features_alone(data):
         )
 
 
+@pytest.mark.parametrize("scale", ["zscore", "minmax"])
+def test_the_largest_numbers_scale_like_small_ones(scale):
+    small = np.array([1, 1, 1, -1, 0.5, NAN])
+    X = scaled(table(np.c_[small, small * 1.7e308], np.arange(6) % 2), scale, np.ones(6, bool))
+    assert X[:, 1] == pytest.approx(X[:, 0])
+
+
 @given(st.lists(st.integers(0, 12), min_size=2, max_size=80), st.integers(2, 7))
 def test_bins_go_by_middle_rank(values, bins):
     data = table(np.c_[[*values, NAN]], np.arange(len(values) + 1) % 2)

@@ -53,12 +53,13 @@ def test_the_positive_class_can_be_named(frame, load, stated, found):
         ({"positive": "1", "target": "width"}, "read as numbers"),
         ({"task": "regression"}, "line 2, column 'class': 'low' is not a number"),
         ({"task": "regression", "target": "flat"}, "single value"),
+        ({"target": "huge"}, "line 2, column 'huge': 1e.308 is too large"),
         ({"task": "ranking"}, "task = 'ranking'"),
     ],
 )
 def test_refusals(frame, load, options, message):
     with pytest.raises(FsbenchError, match=message):
-        load(frame.assign(flat=1), **options)
+        load(frame.assign(flat=1, huge=[1e308, *range(39)]), **options)
 
 
 @pytest.mark.parametrize("cells", [["b", "a"] * 20, [0.25, -7] * 20, ["", 1, *[0, 1] * 19]])

@@ -13,28 +13,43 @@ from fsbench.data.options import ReadOptions
 from fsbench.data.readers.arff import read_arff
 from fsbench.data.readers.delimited import read_delimited
 from fsbench.data.readers.excel import read_excel
+from fsbench.data.readers.libsvm import is_libsvm, read_libsvm
 from fsbench.data.readers.matlab import read_matlab
+from fsbench.data.readers.parquet import read_parquet
 from fsbench.data.table import Table
 from fsbench.errors import FsbenchError
 
 _ARFF = re.compile(r"^[ \t]*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
+_GARBLED = re.compile(r"[\xa1-\xff]{4,20}")  # What another alphabet becomes in Windows-1252.
 
 
 def read_file(path: Path, options: ReadOptions) -> Table:
+    return read_content(_unpacked(path), path.suffix.lower(), options)
+
+
+def read_content(content: bytes, suffix: str, options: ReadOptions) -> Table:
     """The content decides the format, since a suffix such as .dat or .txt says little."""
-    content = _unpacked(path)
     if content.startswith(b"PK\x03\x04"):
         return read_excel(io.BytesIO(content), options)
-    if path.suffix.lower() == ".mat" or content.startswith(b"MATLAB 5.0 MAT-file"):
+    if suffix == ".mat" or content.startswith(b"MATLAB 5.0 MAT-file"):
         return read_matlab(io.BytesIO(content))
+    if suffix == ".parquet" or content.startswith(b"PAR1\x15"):
+        return read_parquet(io.BytesIO(content))
     text = _decoded(content, options.encoding)
     del content
     if not text or text.isspace():
         raise FsbenchError("the file is empty.")
-    if path.suffix.lower() == ".arff" or _ARFF.search(text, 0, 100_000):
-        return read_arff(text, options)
-    return read_delimited(text, options)
+    if suffix == ".arff" or _ARFF.search(text, 0, 100_000):
+        table = read_arff(text, options)
+    else:
+        table = read_libsvm(text) if is_libsvm(text) else read_delimited(text, options)
+    if not options.encoding and (garbled := _GARBLED.search(text, 0, 1_000_000)):
+        table.notes.add(
+            f"read the text as Western European, with words such as {garbled[0]!r}. "
+            "If they are garbled, give the file's --encoding, such as cp1251 for Cyrillic."
+        )
+    return table
 
 
 def _unpacked(path: Path) -> bytes:
@@ -64,7 +79,7 @@ def _decoded(content: bytes, encoding: str | None) -> str:
     text = str(decoded)
     if decoded is None or _CONTROL.search(text, 0, 1000):
         raise FsbenchError(
-            "this is not text in UTF-8, UTF-16 or Windows-1252, nor an .xlsx or .mat file. "
-            "Save it as CSV, or give its --encoding."
+            "this is not text in UTF-8, UTF-16 or Windows-1252, nor an .xlsx, .mat or Parquet "
+            "file. Save it as CSV, or give its --encoding."
         )
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")

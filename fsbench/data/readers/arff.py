@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 import arff
 import numpy as np
@@ -36,11 +37,11 @@ def read_arff(text: str, options: ReadOptions) -> Table:
     except arff.ArffException as error:
         raise FsbenchError(f"line {source.line}{source.explain(error)}") from error
     columns = [source.column(position, cells) for position, cells in enumerate(rows.T)]
-    table = Table(columns, np.array(source.places, dtype=np.int64), "line")
+    table = Table(columns, np.array(source.places, dtype=np.int64), "line", target_is_last=True)
     if len(source.outputs) > 1 and options.target is None:
         raise FsbenchError(f"@outputs names {some(source.outputs)}. Choose one with --target.")
     if source.outputs:
-        table.target = source.names.index(source.outputs[0]) + 1
+        table.target = source.names.index(source.outputs[0])
     return table
 
 
@@ -86,7 +87,7 @@ class _Normaliser:
             raise self._error("the file ends before its @data line. Is it complete?")
         check_shape(self.text.count("\n") - self.line, len(self.names) - 1)
         yield "@data"
-        for statement in statements:
+        for statement in chain(filter(None, [rest]), statements):  # A row may follow @data at once.
             self.places.append(self.line)
             yield self._row(statement)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from fsbench.arrays import Ints, Masks
 from fsbench.data.cells import GAPS
+from fsbench.data.limits import MIN_ROWS
 from fsbench.data.numerals import is_number, number
 from fsbench.data.options import ReadOptions
 from fsbench.data.roles import CLASS_NAMES, LIKELY_NAMES, plain_name
@@ -45,6 +46,12 @@ class Grid:
     def __len__(self) -> int:
         return len(self.places)
 
+    def transposed(self) -> "Grid":
+        height, width = self.cells.shape
+        places = np.arange(1, width + 1)
+        turned = Grid(self.cells.T, self.filled.T, places, np.full(width, height), "column")
+        return turned[np.asarray(self.filled.any(axis=0))]
+
     def place(self, row: int) -> str:
         return f"{self.unit} {self.places[row]}"
 
@@ -64,6 +71,10 @@ def find_table(grid: Grid, options: ReadOptions) -> Table:
     notes = Notes()
     grid = grid.without(_remarks(grid, options), "text around the table", notes)
     grid = _trimmed(grid, notes)
+    if options.transpose:
+        grid = grid.transposed()
+    elif options.transpose is None:
+        _check_upright(grid, options)
     if _has_header(grid) if options.header is None else options.header:
         header, grid = grid.cells[0], grid[1:]
         repeats = grid.cells[:, -1] == header[-1]
@@ -137,6 +148,26 @@ def _trimmed(grid: Grid, notes: Notes) -> Grid:
     return replace(grid, cells=grid.cells[:, start:width], filled=grid.filled[:, start:width])
 
 
+def _check_upright(grid: Grid, options: ReadOptions) -> None:
+    """Gene expression often comes with a column for each sample, and the classes in a row."""
+    wanted = (
+        CLASS_NAMES + LIKELY_NAMES[1:]
+        if options.target is None
+        else (plain_name(str(options.target)),)
+    )
+    firsts, width = grid.cells[:, 0].tolist(), grid.cells.shape[1]
+    if width <= MIN_ROWS or len(set(firsts)) < 0.9 * len(firsts) or is_number(firsts[-1]):
+        return
+    if any(plain_name(name) in wanted for name in grid.cells[0, 1:]):
+        return
+    for row, name in enumerate(firsts):
+        if plain_name(name) in wanted and 2 <= len(set(grid.cells[row, 1:])) <= width / 4:
+            raise FsbenchError(
+                f"{grid.place(row)}, {name!r}, seems to hold each column's class. If the features "
+                "are in rows, use --transpose; if not, use --no-transpose."
+            )
+
+
 def _check_one_header(body: Grid) -> None:
     """A second row of names would otherwise pass for data where all columns hold words."""
     if len(body) and body.filled[0].all():
@@ -145,7 +176,7 @@ def _check_one_header(body: Grid) -> None:
             raise FsbenchError(
                 f"{body.place(0)} looks like a second header: {some(body.texts(0))}. If it names "
                 f"the columns, use --skip {body.places[0] - 1}; if it is data, use --header; "
-                "otherwise remove it."
+                "if it holds each column's class, use --transpose; otherwise remove it."
             )
 
 

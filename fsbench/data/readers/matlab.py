@@ -21,7 +21,8 @@ def read_matlab(file: BinaryIO) -> Table:
     try:
         variables = whosmat(file)
         shapes = {name: shape for name, shape, _ in variables}
-        matrix, vector = _named(_MATRIX_NAMES, list(shapes)), _named(_VECTOR_NAMES, list(shapes))
+        matrix, *other_matrices = _named(_MATRIX_NAMES, list(shapes))
+        vector, *other_vectors = _named(_VECTOR_NAMES, list(shapes))
         if any(name == matrix and kind in _NOT_NUMBERS for name, _, kind in variables):
             raise FsbenchError(f"{matrix} is not a matrix of numbers. Convert it to one.")
         rows = prod(shapes[vector])
@@ -43,16 +44,17 @@ def read_matlab(file: BinaryIO) -> Table:
     if y.dtype == object:  # A cell array wraps each label in an array of its own.
         y = np.array([cell.item() if np.size(cell) == 1 else None for cell in y], dtype=object)
     table = read_arrays(X if X.shape[0] == rows else X.T, y)
+    if others := other_matrices + other_vectors:
+        table.notes.add(f"read {matrix} and {vector}, and not {some(others)}.")
     if X.shape[0] != rows:
         table.notes.add(f"transposed {matrix}, which has one column for each entry of {vector}.")
     return table
 
 
-def _named(usual: tuple[str, ...], variables: list[str]) -> str:
-    for name in usual:
-        for variable in variables:
-            if variable.lower() == name:
-                return variable
+def _named(usual: tuple[str, ...], variables: list[str]) -> list[str]:
+    """The variables that have a usual name, likeliest first. X sorts before x."""
+    if found := [each for name in usual for each in sorted(variables) if each.lower() == name]:
+        return found
     raise FsbenchError(
         f"found no variable {usual[0].upper()} among {some(variables) or 'none'}. "
         "Check that the file is complete, with the features as X and the classes as Y."

@@ -55,6 +55,8 @@ def dataset_from_arrays(X: Any, y: Any, name: str = "data", task: Task | None = 
 
 def read_arrays(X: Any, y: Any = None, *, with_index: bool = False) -> Table:
     """The columns of `X`, then `y` as the target if there is one, then a meaningful index."""
+    _check_aligned(X, y)
+    X, y = as_pandas(X), as_pandas(y)
     if not hasattr(X, "shape"):
         X = np.array(X, dtype=object)
     if len(X.shape) != 2 or not X.shape[1]:
@@ -65,15 +67,37 @@ def read_arrays(X: Any, y: Any = None, *, with_index: bool = False) -> Table:
         columns = [_column(str(name), values) for name, values in X.items()]
     else:
         matrix = X.toarray() if hasattr(X, "toarray") else np.asarray(X)
-        names = getattr(X, "columns", [f"column{number}" for number in range(1, width + 1)])
-        columns = [_column(str(name), cells) for name, cells in zip(names, matrix.T, strict=True)]
+        columns = [_column(f"column{number}", cells) for number, cells in enumerate(matrix.T, 1)]
     table = Table(columns, np.arange(1, rows + 1))
     if y is not None:
-        columns.append(_target(y, rows))
         table.target = len(columns)
+        columns.append(_target(y, rows))
     if with_index and isinstance(X, pd.DataFrame):
         columns += _index_columns(X.index, {column.name for column in columns})
     return table
+
+
+def as_pandas(data: Any) -> Any:
+    """A polars or pyarrow table or column as pandas' own; anything else as it is."""
+    if not hasattr(type(data), "to_pandas"):
+        return data
+    try:
+        return data.to_pandas()
+    except ImportError:  # polars converts through pyarrow, which it does not install.
+        if hasattr(data, "columns"):
+            return pd.DataFrame(data.to_dict(as_series=False))
+        return pd.Series(data.to_list(), name=data.name)
+
+
+def _check_aligned(X: Any, y: Any) -> None:
+    """Rows are paired by position, which is wrong if only one side was sorted or shuffled."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)):
+        return
+    if len(X) == len(y) and not X.index.equals(y.index) and set(X.index) == set(y.index):
+        raise FsbenchError(
+            "X and y have the same index in different orders. To pair their rows by the index, "
+            "give y.loc[X.index]; to pair them by position, give y.to_numpy()."
+        )
 
 
 def _index_columns(index: "pd.Index[Any]", taken: set[str]) -> list[Column]:

@@ -1,0 +1,26 @@
+"""Parquet, through pandas."""
+
+from typing import BinaryIO
+
+import pandas as pd
+
+from fsbench.data.limits import check_shape
+from fsbench.data.readers.memory import read_arrays
+from fsbench.data.table import Table
+from fsbench.errors import FsbenchError
+
+
+def read_parquet(file: BinaryIO) -> Table:
+    try:
+        from pyarrow import ArrowException, parquet  # type: ignore[import-untyped]
+    except ImportError:
+        raise FsbenchError('Parquet needs pyarrow: pip install "fsbench[parquet]".') from None
+    try:
+        layout = parquet.read_metadata(file)
+        check_shape(layout.num_rows, layout.num_columns - 1)
+        frame = pd.read_parquet(file)
+    except (ArrowException, OSError) as error:
+        raise FsbenchError(
+            f"this is not a readable Parquet file ({error}). Save it again."
+        ) from error
+    return read_arrays(frame, with_index=True)
