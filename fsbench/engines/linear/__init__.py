@@ -1,0 +1,1 @@
+"""Linear models with an L2 penalty: ridge and logistic regression."""
