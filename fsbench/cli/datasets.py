@@ -125,7 +125,7 @@ def _listing(as_json: bool) -> str:
     if as_json:
         typed = [entry | {key: int(entry[key]) for key in counts} for entry in entries]
         return json.dumps(typed, indent=2)
-    shown = ("name", "suite", *counts[:-1], "description")
+    shown = ("name", "suite", "also_in", *counts[:-1], "description")
     return _aligned([shown, *([entry[key] for key in shown] for entry in entries)])
 
 

@@ -30,9 +30,10 @@ def build(table: Table, options: ReadOptions, name: str, test: Table | None = No
     """Choose the target, group and time, type the columns and leave out those of no use."""
     if (rows := len(table.places)) < MIN_ROWS:
         raise FsbenchError(f"too few rows: {rows}. Ten folds and a held-out part need {MIN_ROWS}.")
-    table, test = _uniquely_named(table), test and _uniquely_named(test)
+    table = _uniquely_named(table)
     named = _Named(table, options)
     if test:
+        test = stacking.respelt(_uniquely_named(test), table)
         stacking.check_columns([named.target], test, "A score needs their true values.")
         table = stacking.stacked(table, test)
     used = [column for column in table.columns if column.name not in named.unread]

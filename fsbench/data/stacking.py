@@ -9,6 +9,15 @@ from fsbench.data.table import Column, Notes, Table, some
 from fsbench.errors import FsbenchError
 
 
+def respelt(test: Table, train: Table) -> Table:
+    """`test` with the training data's spelling of names that differ only in letter case."""
+    ours, theirs = ({column.name for column in table.columns} for table in (train, test))
+    unmatched = {name.casefold(): name for name in sorted(ours - theirs)}
+    names = {name: unmatched.pop(name.casefold(), name) for name in sorted(theirs - ours)}
+    columns = [replace(each, name=names.get(each.name, each.name)) for each in test.columns]
+    return replace(test, columns=columns)
+
+
 def stacked(train: Table, test: Table) -> Table:
     """Both tables' rows under the columns of `train`. One that `test` lacks is empty there."""
     if not len(test.places):

@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 
 import arff
@@ -11,8 +12,16 @@ from fsbench.files import bundled
 
 
 def test_the_catalogue_lists_every_file():
-    assert sorted(catalogue.names()) == sorted(p.stem for p in bundled("datasets").glob("*.arff"))
-    assert len(catalogue.names()) == 28
+    assert set(map(catalogue.path, catalogue.names())) == set(bundled("datasets").glob("*.arff*"))
+
+
+def test_suites():
+    sizes = {"abc": 10, "bami": 12, "extra": 6, "classic": 18, "wide": 6, "regression": 8}
+    assert {name: len(catalogue.suite(name)) for name in catalogue.suites()} == sizes
+    without_classes = [name for name, row in catalogue.entries().items() if row["classes"] == "0"]
+    assert catalogue.suite("regression") == without_classes
+    with pytest.raises(FsbenchError, match="Did you mean 'classic'"):
+        catalogue.suite("clasic")
 
 
 @pytest.mark.parametrize("name", catalogue.names())
@@ -27,11 +36,15 @@ def test_a_set_matches_its_entry_and_its_file(name, caplog):
     ]
     assert (data.missing_cells, data.credit) == (int(entry["missing_cells"]), entry["credit"])
 
-    parsed = arff.loads(path.read_text(encoding="utf-8"), encode_nominal=True)
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
+        parsed = arff.load(file, encode_nominal=True)
     *features, (_, classes) = parsed["attributes"]
     cells = np.array(parsed["data"], dtype=float)
     np.testing.assert_array_equal(data.X, cells[:, :-1])
     assert data.categories == tuple(tuple(k) if isinstance(k, list) else () for _, k in features)
+    if classes == "NUMERIC":
+        np.testing.assert_array_equal(data.y, cells[:, -1])
+        return
     assert [data.classes[i] for i in data.y] == [classes[int(i)] for i in cells[:, -1]]
     assert list(data.classes) == [each for each in classes if each in data.classes]
 

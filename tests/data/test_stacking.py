@@ -9,7 +9,7 @@ from fsbench import FsbenchError, load_dataset
 
 @pytest.mark.parametrize("as_file", [True, False])
 def test_columns_are_matched_by_name(frame, load, tmp_path, caplog, as_file):
-    test = frame[30:].iloc[:, ::-1].assign(extra=1)
+    test = frame[30:].iloc[:, ::-1].assign(extra=1).rename(columns={"depth": "DEPTH"})
     test.to_csv(tmp_path / "test.csv", index=False, sep=";")
     data, whole = load(frame[:30], test=tmp_path / "test.csv" if as_file else test), load(frame)
     np.testing.assert_array_equal(data.X, whole.X)
