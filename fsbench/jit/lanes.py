@@ -103,6 +103,36 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     return types.none(array, index, value), emit
 
 
+_SET_BITS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.int32)
+"""For each byte, the places of its bits, those that are set first."""
+
+
+@_intrinsic
+def store_chosen(_: Any, array: Any, index: Any, lanes: Any, chosen: Any) -> Any:
+    """Write the lanes whose bits are set, in order, and then others up to WIDTH items at most."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, i32, i8 = arguments[2], cgutils.int32_t, cgutils.int8_t
+        half = _vector(values.type.element, 8)
+        to = _address(context, builder, signature, arguments)
+        table = context.insert_const_bytes(builder.module, _SET_BITS.tobytes(), ".set_bits")
+        table = builder.bitcast(table, _vector(i32, 8).as_pointer())
+        for at in 0, 8:  # The compiler makes one permutation of each eight.
+            byte = builder.zext(
+                builder.trunc(builder.lshr(arguments[3], arguments[3].type(at)), i8), i32
+            )
+            order, moved = builder.load(builder.gep(table, [byte]), align=1), half(None)
+            order = builder.and_(order, order.type([7] * 8))  # Or it is loaded item by item.
+            eight = builder.shuffle_vector(values, values, _vector(i32, 8)([*range(at, at + 8)]))
+            for lane in map(i32, range(8)):
+                item = builder.extract_element(eight, builder.extract_element(order, lane))
+                moved = builder.insert_element(moved, item, lane)
+            builder.store(moved, builder.bitcast(to, half.as_pointer()), align=1)
+            to = builder.gep(builder.bitcast(to, half.element.as_pointer()), [builder.ctpop(byte)])
+
+    return types.none(array, index, lanes, chosen), emit
+
+
 @_intrinsic
 def fill(_: Any, value: Any) -> Any:
     """A scalar in every lane."""
