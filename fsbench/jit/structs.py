@@ -51,9 +51,16 @@ def _cell(value: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def beyond(_: Any, pointer: Any, count: Any) -> Any:
-    """What `array[count:]` would be."""
-    return pointer(pointer, types.intp), lambda _, builder, __, a: builder.gep(a[0], [a[1]])
+def beyond(_: Any, items: Any, count: Any) -> Any:
+    """What `items[count:]` would be, as a pointer. `items` is one too, or a C-contiguous array."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        first = arguments[0]
+        if isinstance(items, types.Array):
+            first = context.make_array(items)(context, builder, first).data
+        return builder.gep(first, [arguments[1]])
+
+    return types.CPointer(items.dtype)(items, types.intp), emit
 
 
 class StructType(types.Type):  # type: ignore[misc]
