@@ -1,172 +1,151 @@
-"""Fitting one logistic model: where to start, and when a Hessian is worth its cost."""
+"""Fitting one subset's logistic models: where to start, and when a Hessian is worth its cost."""
 
+import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints, Singles
-from fsbench.engines.linear import descent
+from fsbench.arrays import Floats
 from fsbench.engines.linear.algebra import Reals, padded
-from fsbench.engines.linear.descent import CONVERGED, VECTORS, WEIGHTS, Chances, Rows
-from fsbench.jit.lanes import aligned
+from fsbench.engines.linear.descent import (
+    COLD,
+    POINT,
+    RESUME,
+    VECTORS,
+    Descent,
+    descend,
+    factorise_hessian,
+)
+from fsbench.engines.linear.loss import Loss, sum_curvature
+from fsbench.jit.lanes import WIDTH, aligned, blocks
 
-ALL_ROWS = -2
-"""In place of a fold to leave out."""
 TOLERANCE = 2e-3
 """A fit ends with a step that moves the logits by less than about this."""
 ROUGH = 3e-2
 """The same for the model of all rows, which is only a start."""
 MOST_PASSES = 2000
 HESSIAN_CELLS = 1 << 25
+PASSES_PER_FOLD = 12
+"""The most that a fold pays for a Hessian to start with."""
 EAGER = 0.5
-FOLD = 12
 
-
-class Target(NamedTuple):
-    """What one model is fitted to."""
-
-    fold: int  # The one that is left out.
-    classes: Ints  # Those that it has rows of.
-    labels: Singles  # (chunk, row): the position among those, or -1.
-    class_weight: Singles
-    counts: Floats  # Each class's total weight.
-    penalty: float
+Factors: TypeAlias = tuple[Reals, Reals]
+"""A preconditioner: triangles as (block, row, column), and the inverses of their pivots."""
 
 
 class Hessian:
-    """Room for the whole Hessian as one block, or for a block for each class."""
+    """The whole Hessian as one block, or only a block for each class. Costs are in passes."""
 
-    def __init__(self, rows: Rows, classes: int, by_class: bool) -> None:
-        chunks, columns, length = rows.X.shape
-        blocks, size = (classes, columns) if by_class else (1, (classes - 1) * columns)
-        self._shape, self._dtype = (blocks, size, padded(size)), rows.X.dtype
-        self.fits = blocks * size * size <= HESSIAN_CELLS
-        pairs = classes if by_class else classes * (classes - 1) / 2
-        per_pass = chunks * length * (
-            2 * (classes - 1) * columns + 20 * classes
-        ) + blocks * size * (size + 300)
-        self.summing = chunks * length * pairs * (columns + 6) * columns / 2 / per_pass
-        self.factorising = blocks * size * ((size + 96) * size / 5 + 500) / per_pass
-        """Costs, in passes over the rows."""
+    def __init__(self, loss: Loss, columns: int, by_class: bool) -> None:
+        rows, classes, self._dtype = loss.chunks * loss.length, loss.classes, loss.X.dtype
+        count, size = (classes, columns) if by_class else (1, (classes - 1) * columns)
+        self.shape = count, size, padded(size)
+        one_pass = rows * (2 * (classes - 1) * columns + 20 * classes) + count * size * (size + 300)
+        pairs = classes if by_class else math.comb(classes, 2)
+        self.summing = rows * pairs * (columns + 6) * columns / 2 / one_pass
+        self.factorising = count * size * ((size + 96) * size / 5 + 500) / one_pass
         self.cost = self.summing + self.factorising
 
     @cached_property
-    def arrays(self) -> tuple[Reals, Reals, Reals]:
-        """The sums, their factors and the inverse of each pivot."""
-        sums, factors = aligned((2, *self._shape), self._dtype)
-        return sums, factors, np.empty(self._shape[:2], self._dtype)
+    def sums(self) -> Reals:
+        return aligned(self.shape, self._dtype)
 
+    @cached_property
+    def shared_sums(self) -> Reals:
+        return aligned(self.shape, self._dtype)
 
-class Start(NamedTuple):
-    weights: Reals
-    chances: Chances
-    hessian: Hessian | None
-    sums: Reals
+    @cached_property
+    def factors(self) -> Factors:
+        return aligned(self.shape, self._dtype), np.empty(self.shape[:2], self._dtype)
 
 
 class Fitter:
-    """Fits models of so many classes to one subset."""
+    """Fits subsets of so many columns, once they are in the loss's X."""
 
-    def __init__(self, rows: Rows, classes: int, folds: int) -> None:
-        (chunks, self._columns, length), dtype = rows.X.shape, rows.X.dtype
-        self._rows, self._classes, self._folds = rows, classes, folds
-        self._vectors = aligned((VECTORS + 1, padded((classes - 1) * self._columns)), dtype)
-        self._Z = aligned((classes, length), dtype)
-        self._chances = Chances(
-            aligned((chunks, classes, length), np.float32), aligned((chunks, length), np.float32)
+    def __init__(self, state: Descent, columns: int, weight_of_class: Floats) -> None:
+        loss = self._loss = state.loss
+        self._state, self._columns, self._weight_of_class = state, columns, weight_of_class
+        size, self._dtype = (loss.classes - 1) * columns, loss.X.dtype
+        self._vectors = aligned((VECTORS, blocks(size) * WIDTH), self._dtype)
+        kinds = [Hessian(loss, columns, by_class) for by_class in (False, True)[: loss.classes - 1]]
+        self._hessians = [each for each in kinds if math.prod(each.shape) <= HESSIAN_CELLS]
+        self._cheapest = min((each.cost for each in self._hessians), default=MOST_PASSES)
+        self._shared = next(
+            (
+                each
+                for each in self._hessians
+                if 2 * each.summing / state.all_rows + each.factorising <= PASSES_PER_FOLD
+            ),
+            None,
         )
-        kinds = [Hessian(rows, classes, by_class) for by_class in (False, True)[: classes - 1]]
-        self._hessians = [each for each in kinds if each.fits]
-        self._jitter, self._noise = (1e-6, 1e-10) if dtype == np.float32 else (1e-14, 1e-13)
-        self._start: Start | None = None
+        self._jitter = 8 * float(np.finfo(self._dtype).eps)
+        self.cells = self._vectors.size + 3 * sum(math.prod(each.shape) for each in self._hessians)
 
-    def fit(self, target: Target, tolerance: float = TOLERANCE) -> Reals:
-        """The weights, found from those that give each row the classes' shares."""
-        weights = self._vectors[WEIGHTS]
-        weights[:] = 0
-        odds = target.counts[1:] / target.counts[0]
+    def fit(self, beginnings: dict[int, int]) -> None:
+        """Fit these folds' models, each from where it says, and predict their rows."""
+        loss, hessian = self._loss, self._shared
+        if any(begin != COLD for begin in beginnings.values()):
+            self._fit_afresh(self._state.all_rows, ROUGH)
+            chances = loss.chances.copy()
+            if hessian:
+                self._sum(hessian.shared_sums)
+        for fold, begin in beginnings.items():
+            if begin == COLD:
+                self._fit_afresh(fold, TOLERANCE)
+            elif hessian:
+                factors = self._factorised(hessian, hessian.shared_sums, fold, chances)
+                self._converge(fold, begin, factors, hessian.cost, TOLERANCE)
+            else:
+                self._converge(fold, begin, self._diagonal(fold), self._cheapest, TOLERANCE)
+
+    def _fit_afresh(self, model: int, tolerance: float) -> None:
+        """From the weights that give each row the classes' shares."""
+        totals, weights = self._weight_of_class[model], self._vectors[POINT]
+        self._vectors.fill(0)
+        odds = np.where(totals > 0, totals / totals[0], 1)[1:]
         weights[: len(odds) * self._columns : self._columns] = np.log(odds)
-        return self._converge(target, self._diagonal(target), 0, tolerance)
-
-    def fit_without(self, whole: Target, target: Target, own: range) -> Reals:
-        """The same, found from the model of the `whole` data."""
-        start = self._start = self._start or self._start_from(whole)
-        self._vectors[WEIGHTS] = start.weights
-        if not start.hessian:
-            return self._converge(target, self._diagonal(target), 0, TOLERANCE)
-        factors = self._factorised(start.hessian, start.sums, target, start.chances, own)
-        return self._converge(target, factors, start.hessian.cost, TOLERANCE)
-
-    def _start_from(self, whole: Target) -> Start:
-        weights = self.fit(whole, ROUGH).copy()
-        chances = Chances(*map(np.copy, self._chances))
-        for each in self._hessians:
-            if 2 * each.summing / self._folds + each.factorising <= FOLD:
-                return Start(weights, chances, each, self._summed(each).copy())
-        return Start(weights, chances, None, weights)
+        self._converge(model, COLD, self._diagonal(model), self._cheapest, tolerance)
 
     def _converge(
-        self, target: Target, factors: tuple[Reals, Reals], cost: float, tolerance: float
-    ) -> Reals:
-        """Descend, and buy a new Hessian whenever the passes have cost about as much as one."""
-        loss, spent = -1.0, 0
-        cost = cost or min((each.cost for each in self._hessians), default=MOST_PASSES)
+        self, model: int, begin: int, factors: Factors, cost: float, tolerance: float
+    ) -> None:
+        """Descend, and buy a new Hessian whenever the passes have cost about half as much."""
+        state, columns, spent = self._state, self._columns, 0
         while spent < MOST_PASSES:
             patience = min(max(2, int(EAGER * cost), spent // 3), 50)
-            loss = descent.descend(
-                self._rows.X, target.labels, *self._rows[1:], *self._chances, *factors, target.fold,
-                target.class_weight, target.penalty, self._vectors, self._Z,
-                loss, tolerance, self._noise, patience,
-            )  # fmt: skip
-            if loss == CONVERGED:
-                break
-            spent += patience
+            if descend(state, columns, self._vectors, *factors, model, begin, tolerance, patience):
+                return
+            begin, spent = RESUME, spent + patience
             for each in self._hessians:
                 if int(EAGER * each.cost) <= spent:
-                    factors, cost = self._factorised(each, self._summed(each), target), each.cost
+                    self._sum(each.sums)
+                    factors, cost = self._factorised(each, each.sums, model), each.cost
                     break
-        return self._vectors[WEIGHTS]
 
-    def _diagonal(self, target: Target) -> tuple[Reals, Reals]:
-        """The Hessian's diagonal where the weights are zero, for want of anything better."""
-        share = target.counts / target.counts.sum()
-        curvature = (target.counts * (1 - share))[int(self._classes == 2) :, None]
-        diagonal = curvature * self._rows.spread**2
-        diagonal[:, 1:] += target.penalty
-        dtype = self._vectors.dtype
-        return np.empty((0, 0, 0), dtype), (1 / diagonal).astype(dtype)
+    def _diagonal(self, model: int) -> Factors:
+        """The Hessian's diagonal at the classes' shares, for want of anything better."""
+        totals = self._weight_of_class[model]
+        curvature = (totals * (1 - totals / totals.sum()))[int(len(totals) == 2) :, None]
+        diagonal = np.where(curvature, curvature, 1) * self._state.spread[: self._columns] ** 2
+        diagonal[:, 1:] += self._loss.penalty[model]
+        return np.empty((0, 0, 0), self._dtype), (1 / diagonal).astype(self._dtype)
 
-    def _summed(self, hessian: Hessian) -> Reals:
-        sums, X = hessian.arrays[0], self._rows.X
+    def _sum(self, sums: Reals) -> None:
+        loss = self._loss
         sums.fill(0)
-        descent.add_curvature(X, *self._chances, 0, len(X) * X.shape[2], sums, self._Z)
-        return sums
+        sum_curvature(loss, self._columns, loss.chances, 0, loss.labels.size, sums)
 
     def _factorised(
-        self,
-        hessian: Hessian,
-        sums: Reals,
-        target: Target,
-        chances: Chances | None = None,
-        without: range = range(0),
-    ) -> tuple[Reals, Reals]:
-        _, U, inverse = hessian.arrays
+        self, hessian: Hessian, sums: Reals, model: int, chances: Reals | None = None
+    ) -> Factors:
+        """Given the `chances` behind sums over all rows, the model's own fold is taken out."""
+        loss, columns, (U, inverse) = self._loss, self._columns, hessian.factors
         for boost in (1, 1e2, 1e4, 1e6):
             U.fill(0)
-            if chances:
-                descent.add_curvature(
-                    self._rows.X, *chances, without.start, without.stop, U, self._Z
-                )
-            if descent.factorise_hessian(
-                sums,
-                U,
-                inverse,
-                self._columns,
-                self._classes,
-                target.penalty,
-                boost * self._jitter,
-                self._vectors[descent.SPARE],
-            ):
+            if chances is not None:
+                sum_curvature(loss, columns, chances, loss.bounds[model], loss.bounds[model + 1], U)
+            jitter = boost * self._jitter
+            if factorise_hessian(loss, columns, model, sums, U, inverse, jitter, self._vectors):
                 return U, inverse
-        return self._diagonal(target)
+        return self._diagonal(model)

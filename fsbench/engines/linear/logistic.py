@@ -4,19 +4,21 @@ The model of all rows is fitted first. Each fold starts from it, and from its He
 share of the fold's own rows, so that a few passes over the data reach the fold's own optimum.
 """
 
-from typing import ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import PositiveFloat
 
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.engines.engine import ClassWeight, Decision, Engine, Problem
 from fsbench.engines.linear.algebra import Reals, padded
-from fsbench.engines.linear.descent import Rows
+from fsbench.engines.linear.descent import BY_SUBTRACTION, COLD, MEMORY, WARM, Descent
 from fsbench.engines.linear.design import Design
-from fsbench.engines.linear.fitting import ALL_ROWS, Fitter, Target
+from fsbench.engines.linear.fitting import Fitter
+from fsbench.engines.linear.loss import NEVER, Loss
 from fsbench.errors import FsbenchError
-from fsbench.jit import kernel
 from fsbench.jit.lanes import aligned
 from fsbench.metrics import Task
 from fsbench.parameters import Parameters
@@ -24,14 +26,12 @@ from fsbench.parameters import Parameters
 CHUNK = 512
 KEPT_CELLS = 1 << 25
 """A larger design matrix is not laid out as a whole, but for each subset."""
-NEVER = -1e30
-"""The logit of a class that a fold's model has not seen."""
-TIE = 1e-6
-"""Each later class starts this far behind, so that rounding does not settle a tie."""
+FITTER_CELLS = 1 << 22
+"""How much working memory is kept for subsets of other sizes."""
 SINGLE_PRECISION = 3e5
 """float32 serves scaled data up to this product of C and the rows' total weight."""
 FLAT = 1e9
-"""Past this condition number the loss is so flat that a fold could keep a trace of its start."""
+"""Past this condition number, a fold's model could keep a trace of the rows it started from."""
 
 
 class Logistic(Engine):
@@ -47,132 +47,146 @@ class Logistic(Engine):
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
         design = self._design = Design(problem)
-        rows, self._classes = len(design.order), len(problem.data.classes)
+        rows, y = len(design.order), problem.data.y[design.order]
         chunks = -(-rows // CHUNK)
         self._shape = chunks, padded(-(-rows // chunks))
-        self._targets, self._start = self._targets_of(options)
-        self._stiffness = max(each.counts.sum() / each.penalty for each in self._targets)
-        fine = problem.scale != "none" and self._stiffness <= SINGLE_PRECISION
-        self._dtype = np.float32 if fine else np.float64
-        self._folds = self._chunked(problem.fold[design.order], np.float32)
-        self._fitted_rows, self._whole = design.fitted.sum(), None
+        self._fitted_rows = design.fitted.sum()
+        codes, weight, self._totals, penalty = _models(problem, options)
+        self._beginnings = _beginnings(codes, weight, penalty, design.bounds)
+        self._stiffness = (self._totals.sum(axis=1) / penalty).max()
+        single = problem.scale != "none" and self._stiffness <= SINGLE_PRECISION
+        self._dtype = np.float32 if single else np.float64
+        classes, labels = codes.shape[1], len(problem.data.classes)
+        loss = Loss(
+            *self._shape,
+            classes,
+            self._chunked(y, np.float32, filler=-1),
+            self._chunked(problem.fold[design.order], np.float32),
+            np.append(design.bounds, rows),
+            codes.astype(np.float32),
+            weight.astype(np.float32),
+            penalty,
+            coupling=1 / classes if classes > 2 else 0.0,
+            X=np.empty(0, self._dtype),
+            Z=aligned((classes, self._shape[1]), self._dtype),
+            chances=aligned((chunks * (classes + 1) * self._shape[1],), np.float32),
+        )
+        # Where a fold trains on one class alone, these stay as they are.
+        predicted, logits = codes[self.fold, 0], np.full((len(self.fold), labels), NEVER)
+        logits[np.arange(len(predicted)), predicted] = 0
+        self._state = Descent(
+            loss,
+            all_rows=problem.n_folds,
+            noise=1e-10 if single else 1e-13,
+            spread=np.empty(0),
+            curvatures=np.empty(MEMORY),
+            shares=np.empty(MEMORY),
+            position=problem.tested.searchsorted(design.order),
+            labels=labels,
+            logits=logits,
+            predicted=predicted,
+        )
+        self._fitters: dict[int, Fitter] = {}
+        self._whole = None
         if design.width * rows <= KEPT_CELLS:
             self._whole = self._laid_out(design.values(np.arange(1, design.width)))
 
     def predict(self, mask: Masks) -> Ints:
-        return _best(self._logits(mask))
+        if beginnings := self._beginnings:
+            columns = self._load(mask)
+            if self._stiffness * self._state.spread[:columns].max() ** 2 > FLAT:
+                beginnings = dict.fromkeys(beginnings, COLD)
+            self._fitter(columns).fit(beginnings)
+        return self._state.predicted.copy()
 
     def decide(self, mask: Masks) -> Decision:
-        logits = self._logits(mask)
-        if self._classes == 2:
-            return Decision(_best(logits), (logits[1] - logits[0])[:, None])
-        before, after = np.full((2, *logits.shape), -np.inf)
-        before[1:] = np.logaddexp.accumulate(logits[:-1])
-        after[:-1] = np.logaddexp.accumulate(logits[:0:-1])[::-1]
-        return Decision(_best(logits), (logits - np.logaddexp(before, after)).T)
+        """The scores are each class's log-odds against the rest."""
+        predicted, logits = self.predict(mask), self._state.logits.clip(NEVER, -NEVER)
+        if logits.shape[1] == 2:
+            return Decision(predicted, logits[:, 1:] - logits[:, :1])
+        rows, best = np.arange(len(logits)), logits.argmax(axis=1)
+        top, logits[rows, best] = logits[rows, best], -np.inf
+        second = logits.max(axis=1)
+        powers = np.exp(logits - second[:, None])
+        rest = powers.sum(axis=1)
+        others = np.exp(second - top)[:, None] * (rest[:, None] - powers)
+        scores = logits - top[:, None] - np.log1p(others)
+        scores[rows, best] = top - second - np.log(rest)
+        return Decision(predicted, scores)
 
-    def _logits(self, mask: Masks) -> Floats:
-        """As (class, tested row)."""
-        rows, bounds = self._rows(mask), self._design.bounds.tolist()
-        logits = np.full((self._classes, len(self._design.order)), NEVER)
-        fitters, start = {}, self._start
-        flat = self._stiffness * rows.spread.max() ** 2 > FLAT
-        for fold, target in enumerate(self._targets):
-            classes, own = len(target.classes), range(bounds[fold], bounds[fold + 1])
-            logits[target.classes[0], own.start : own.stop] = 0
-            if classes == 1 or not own:
-                continue
-            if classes not in fitters:
-                fitters[classes] = Fitter(rows, classes, len(self._targets))
-            fitter = fitters[classes]
-            if start and not flat and classes == len(start.classes):
-                weights = fitter.fit_without(start, target, own)
-            else:
-                weights = fitter.fit(target)
-            _logits_of(rows.X, weights, target.classes, own.start, own.stop, logits)
-        return logits.take(self._design.tested, axis=1).clip(NEVER, -NEVER)
-
-    def _rows(self, mask: Masks) -> Rows:
+    def _load(self, mask: Masks) -> int:
+        """Put a subset's columns where the kernels read them, and return how many there are."""
         design = self._design
         columns = design.columns_of(mask).nonzero()[0]
         if len(columns) > self._fitted_rows:
             from fsbench.engines.linear import dual  # SciPy's LAPACK is slow to import.
 
             products = dual.inner_products(design, columns[1:])
-            return self._laid_out(dual.narrowed(products, design.fitted))
-        if not self._whole:
-            return self._laid_out(design.values(columns[1:]))
-        X = aligned((self._shape[0], len(columns), self._shape[1]), self._dtype)
-        self._whole.X.take(columns, axis=1, out=X, mode="clip")
-        return Rows(X, self._folds, self._whole.spread[columns])
+            X, spread = self._laid_out(dual.narrowed(products, design.fitted))
+        else:
+            X, spread = self._whole or self._laid_out(design.values(columns[1:]))
+        if not (self._whole and X is self._whole[0]):
+            columns = np.arange(len(spread))
+        count, (chunks, length) = len(columns), self._shape
+        if count > len(self._state.spread):
+            loss = replace(self._state.loss, X=aligned((2 * count * chunks * length,), self._dtype))
+            self._state = replace(self._state, loss=loss, spread=np.empty(2 * count))
+            self._fitters.clear()
+        room = self._state.loss.X[: chunks * count * length].reshape(chunks, count, length)
+        X.take(columns, axis=1, out=room, mode="clip")
+        self._state.spread[:count] = spread[columns]
+        return count
 
-    def _laid_out(self, values: Floats) -> Rows:
-        """From (column, row), without the ones."""
+    def _fitter(self, columns: int) -> Fitter:
+        if columns not in self._fitters:
+            if sum(each.cells for each in self._fitters.values()) > FITTER_CELLS:
+                self._fitters.clear()
+            self._fitters[columns] = Fitter(self._state, columns, self._totals)
+        return self._fitters[columns]
+
+    def _laid_out(self, values: Floats) -> tuple[Reals, Floats]:
+        """From (column, row) to (chunk, column, row) with the ones, and each column's spread."""
         values = np.concatenate([np.ones((1, values.shape[1])), values])
-        spread = np.sqrt(np.square(values.compress(self._design.fitted, axis=1)).mean(axis=1))
-        if self._dtype == np.float32:  # Only a held-out row can be so far out.
-            values.clip(-1e20, 1e20, out=values)
-        X = aligned((self._shape[0], len(values), self._shape[1]), self._dtype)
-        X[:] = self._chunked(values, self._dtype).transpose(1, 0, 2)
-        return Rows(X, self._folds, spread)
+        known = values.compress(self._design.fitted, axis=1)
+        spread = np.sqrt(np.square(known, out=known).mean(axis=1))
+        farthest = 1e15 * spread[:, None]  # Keeps the logit of any held-out row within float32.
+        values.clip(-farthest, farthest, out=values)
+        return np.ascontiguousarray(self._chunked(values, self._dtype).swapaxes(0, 1)), spread
 
-    def _chunked(self, values: Reals, dtype: type, filler: int = 0) -> Reals:
-        out = np.full((*values.shape[:-1], self._shape[0] * self._shape[1]), filler, dtype)
+    def _chunked(self, values: NDArray[Any], dtype: type, filler: int = 0) -> NDArray[Any]:
+        out: NDArray[Any] = np.full((*values.shape[:-1], np.prod(self._shape)), filler, dtype)
         out[..., : values.shape[-1]] = values
         return out.reshape(*values.shape[:-1], *self._shape)
 
-    def _targets_of(self, options: Options) -> tuple[list[Target], Target | None]:
-        """Each fold's, and that of all rows if there are folds to start from it."""
-        problem, labels = self.problem, {}
-        y = problem.data.y[self._design.order]
-        weights = problem.class_weights(options.class_weight)
-        whole = np.bincount(y, minlength=self._classes)
 
-        def target(fold: int, counts: Ints, weight: Floats) -> Target:
-            classes = np.flatnonzero(counts * weight)
-            if not len(classes):
-                raise FsbenchError(
-                    "class_weight gives no weight to any class of the training rows."
-                )
-            if (key := classes.tobytes()) not in labels:
-                position = np.full(self._classes, -1)
-                position[classes] = np.arange(len(classes))
-                labels[key] = self._chunked(position[y], np.float32, -1)
-            # Two rows of weights that mirror each other cost half as much as their difference.
-            penalty = (0.5 if len(classes) == 2 < np.count_nonzero(counts) else 1) / options.C
-            mean = weight[classes] @ counts[classes] / counts.sum()
-            weight = weight[classes] / mean
-            return Target(
-                fold,
-                classes,
-                labels[key],
-                np.float32(weight),
-                weight * counts[classes],
-                penalty / mean,
-            )
-
-        bounds = self._design.bounds
-        targets = [
-            target(k, whole - np.bincount(y[bounds[k] : bounds[k + 1]], None, len(whole)), weight)
-            for k, weight in enumerate(weights)
-        ]
-        return targets, target(ALL_ROWS, whole, weights.mean(axis=0)) if len(targets) > 2 else None
+def _models(problem: Problem, options: Logistic.Options) -> tuple[Ints, Floats, Floats, Floats]:
+    """For each fold and then for all rows: the classes in order, the weight of a row of each, that
+    of all its rows, and the penalty. The first class is one that the model has rows of."""
+    y, labels = problem.data.y, len(problem.data.classes)
+    own = np.zeros((problem.n_folds, labels))
+    np.add.at(own, (problem.fold[problem.tested], y[problem.tested]), 1)
+    counts, weight = np.bincount(y, None, labels) - own, problem.class_weights(options.class_weight)
+    if not (counts * weight).any(axis=1).all():
+        raise FsbenchError("class_weight gives no weight to any class of the training rows.")
+    last = counts[0] if problem.n_folds == 1 else np.bincount(y, None, labels)
+    counts, weight = np.vstack([counts, last]), np.vstack([weight, weight.mean(axis=0)])
+    weight[counts == 0] = 0
+    order = np.argsort(-counts[-1] * weight[-1], kind="stable")[: np.count_nonzero(weight[-1])]
+    codes = order[np.argsort(weight[:, order] == 0, axis=1, kind="stable")]
+    codes[weight[:, order[0]] > 0] = order
+    # Of two classes, scikit-learn penalises one row of weights and not two halves of it.
+    seen = np.count_nonzero(counts, axis=1)
+    penalty = np.where(seen == 2, 2.0, 1.0) / (2 if len(order) == 2 else 1) / options.C
+    counts, weight = (np.take_along_axis(each, codes, axis=1) for each in (counts, weight))
+    unit = weight.max()  # Keeps any weights within the range of float32.
+    return codes, weight / unit, counts * weight / unit, penalty / unit
 
 
-def _best(logits: Floats) -> Ints:
-    return np.asarray((logits - TIE * np.arange(len(logits))[:, None]).argmax(axis=0))
-
-
-@kernel
-def _logits_of(X: Reals, weights: Reals, classes: Ints, start: int, stop: int, out: Floats) -> None:
-    _, columns, length = X.shape
-    for chunk in range(start // length, (stop - 1) // length + 1):
-        low, high = max(start, chunk * length), min(stop, (chunk + 1) * length)
-        for c in range(1, len(classes)):
-            logits = out[classes[c], low:high]
-            for row in range(len(logits)):
-                logits[row] = 0
-            for j in range(columns):
-                x, weight = X[chunk, j, low - chunk * length :], weights[(c - 1) * columns + j]
-                for row in range(len(logits)):
-                    logits[row] += weight * x[row]
+def _beginnings(codes: Ints, weight: Floats, penalty: Floats, bounds: Ints) -> dict[int, int]:
+    """Where the descent begins, for each fold that has rows to predict and classes to tell apart."""
+    begin = np.where(
+        (weight == weight[-1]).all(axis=1) & (penalty == penalty[-1]), BY_SUBTRACTION, WARM
+    )
+    begin[(codes[:, 0] != codes[-1, 0]) | (len(bounds) <= 3)] = COLD
+    needed = (np.diff(bounds) > 0) & (np.count_nonzero(weight[:-1], axis=1) > 1)
+    return {fold: int(begin[fold]) for fold in np.flatnonzero(needed).tolist()}

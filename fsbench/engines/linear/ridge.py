@@ -6,7 +6,7 @@ The second then give its squared error, without a look at any row.
 """
 
 from collections.abc import Iterator
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import NonNegativeFloat
@@ -22,8 +22,9 @@ from fsbench.engines.linear.algebra import (
     substitute_back,
 )
 from fsbench.engines.linear.design import Design
-from fsbench.jit import kernel, routine
+from fsbench.jit import inlined, kernel
 from fsbench.jit.lanes import WIDTH, aligned, store
+from fsbench.jit.structs import beyond
 from fsbench.metrics import Task
 from fsbench.parameters import Parameters
 
@@ -135,38 +136,53 @@ class Ridge(Engine):
 
     def _moments_of(self, columns: Ints) -> Iterator[Moments]:
         """For as many folds at a time as fit."""
-        rows, width, spare = len(self._y), len(columns) + 2, np.empty(len(self._y) + WIDTH)
+        rows, width = len(self._y), len(columns) + 2
         values = np.zeros((width, rows + WIDTH))
         values[0, :rows], values[-1, :rows] = 1, self._y
         values[1:-1, :rows] = self._design.values(columns)
-        step = max(1, self._folds_that_fit(width - 1))
+        step, spare = max(1, self._folds_that_fit(width - 1)), np.empty(CHUNK + WIDTH)
         for first in range(0, self.problem.n_folds, step):
             bounds = self._design.bounds[first : first + step + 1]
-            train, test = np.zeros((2, len(bounds) - 1, width, width))
-            before, after = np.zeros((2, width, width))
-            parts = zip([before, *test, after], [0, *bounds], [*bounds, rows], strict=True)
-            for sums, start, stop in parts:
-                for at in range(start, stop, CHUNK):
-                    _add_products(sums, values, at, min(at + CHUNK, stop), spare)
-            # The total less a fold's own would lose the other rows' digits to an outlier in it.
-            for k in range(len(test)):
-                train[k] += before
-                train[-1 - k] += after
-                before += test[k]
-                after += test[-1 - k]
-            yield Moments(train, test, values, bounds)
+            edges = np.concatenate([[0], bounds, [rows]])
+            parts = np.zeros((len(bounds) + 1, width, width))
+            stretch = CHUNK * (1 + WORK_PER_CALL // (CHUNK * width**2))
+            for start in range(0, rows, stretch):
+                _add_products(parts, values, edges, start, start + stretch, spare)
+            train = np.zeros((len(bounds) - 1, width, width))
+            _add_other_parts(parts, train)
+            yield Moments(train, parts[1:-1], values, bounds)
 
 
 @kernel
-def _add_products(sums: Floats, values: Floats, start: int, stop: int, spare: Floats) -> None:
-    own, tail = spare[start:], spare[stop:]
-    for lane in range(WIDTH):
-        tail[lane] = 0
-    for i in range(len(values)):
-        column = values[i, start:]
-        for row in range(stop - start):
-            own[row] = column[row]
-        add_dots(sums[i], spare, values, i, start, stop)
+def _add_products(
+    parts: Floats, values: Floats, edges: Ints, start: int, stop: int, spare: Floats
+) -> None:
+    """Sum the rows between each two edges, in those of their chunks that begin in this range."""
+    (width, stride), own = values.shape, beyond(spare, 0)
+    for part in range(len(parts)):
+        for first in range(edges[part], edges[part + 1], CHUNK):
+            count = edges[part + 1] - first if first + CHUNK > edges[part + 1] else CHUNK
+            store(own, count, 0.0)
+            for i in range(width if start <= first < stop else 0):
+                column = beyond(values, i * stride + first)
+                for row in range(count):
+                    own[row] = column[row]
+                out = beyond(parts, (part * width + i) * width + i)
+                add_dots(out, own, column, stride, width - i, count)
+
+
+@kernel
+def _add_other_parts(parts: Floats, train: Floats) -> None:
+    """The total less a fold's own part would lose the other rows' digits to an outlier in it."""
+    folds, width, _ = train.shape
+    for i in range(width):
+        for j in range(i, width):
+            before = after = 0.0
+            for k in range(folds):
+                before += parts[k, i, j]
+                after += parts[folds + 1 - k, i, j]
+                train[k, i, j] += before
+                train[folds - 1 - k, i, j] += after
 
 
 @kernel
@@ -182,57 +198,58 @@ def _fit(
     errors: Floats,
     predicted: Floats,
 ) -> None:
-    U, inverse, spare = room, room[-1], room[-2]
+    width, stride, kept = len(values), room.shape[1], beyond(chosen, 0)
+    spare, inverse, U = beyond(room, 0), beyond(room, stride), beyond(room, 2 * stride)
     for m in range(len(columns)):
-        size = 0
-        for column in range(columns.shape[1]):
-            chosen[size] = column
-            size += columns[m, column]
-        chosen[size] = len(values) - 1
+        size, mask = 0, beyond(columns, m * columns.shape[1])
+        for column in range(width - 1):
+            kept[size] = column
+            size += mask[column]
+        kept[size] = width - 1
         for fold in range(len(train)):
             for i in range(size + 1):
-                store(U, (i, size - size % WIDTH), 0.0)
+                row, sums = beyond(U, i * stride), beyond(train, (fold * width + kept[i]) * width)
+                store(row, size - size % WIDTH, 0.0)
                 for j in range(i, size + 1):
-                    U[i, j] = train[fold, chosen[i], chosen[j]]
-                U[i, i] += alpha if i else 0.0
-            factorise(U, inverse, size + 1, DEPENDENT, spare)
-            weights = U[_least_weights(U, inverse, size)]
+                    row[j] = sums[kept[j]]
+                row[i] += alpha if i else 0.0
+            factorise(U, stride, inverse, size + 1, DEPENDENT, spare)
+            weights = _least_weights(U, stride, inverse, size)
             weights[size], error = -1, 0.0
             for i in range(size + 1):
-                others = 0.0
+                others, sums = 0.0, beyond(test, (fold * width + kept[i]) * width)
                 for j in range(i + 1, size + 1):
-                    others += test[fold, chosen[i], chosen[j]] * weights[j]
-                error += weights[i] * (2 * others + weights[i] * test[fold, chosen[i], chosen[i]])
+                    others += sums[kept[j]] * weights[j]
+                error += weights[i] * (2 * others + weights[i] * sums[kept[i]])
             errors[m] += error if error > 0 else 0.0
-            if predicted.shape[1]:
-                out = predicted[m, bounds[fold] : bounds[fold + 1]]
-                for i in range(size):
-                    x, weight = values[chosen[i], bounds[fold] :], weights[i]
-                    for row in range(len(out)):
-                        out[row] += weight * x[row]
+            out = beyond(predicted, m * predicted.shape[1] + bounds[fold])
+            for i in range(size if predicted.shape[1] else 0):
+                x, weight = beyond(values, kept[i] * values.shape[1] + bounds[fold]), weights[i]
+                for at in range(bounds[fold + 1] - bounds[fold]):
+                    out[at] += weight * x[at]
 
 
-@routine
-def _least_weights(U: Floats, inverse: Floats, size: int) -> int:
+@inlined
+def _least_weights(U: Floats, stride: int, inverse: Floats, size: int) -> Any:
     """Of the weights that fit best, those of least norm, which ridge's tend to as alpha vanishes.
 
     Regressing a collinear column on the earlier ones gives a direction in which weights can move
     freely. Those directions, and last the target's weights, are made orthogonal to one another.
-    They are kept in the rows below U. Returns the row of the weights.
+    They are kept in the rows below U.
     """
-    first = found = U.shape[1]
+    below, found = beyond(U, (size + 1) * stride), np.int64(0)
     for j in range(size + 1):
         if j == size or inverse[j] == 0:
-            x = U[found]
+            x = beyond(below, found * stride)
             for i in range(size + WIDTH - size % WIDTH):
-                x[i] = U[i, j] if i < j else 0.0
-            substitute_back(U, inverse, j, x)
+                x[i] = U[i * stride + j] if i < j else 0.0
+            substitute_back(U, stride, inverse, j, x)
             x[j] = -1.0 if j < size else 0.0
-            for earlier in range(first, found):
-                free, intercept = U[earlier], U[earlier, 0]
-                free[0] = 0  # The intercept is no part of the norm.
-                overlap = dot(free, x, 0, size) / dot(free, free, 0, size)
+            for earlier in range(found):
+                free = beyond(below, earlier * stride)
+                intercept, free[0] = free[0], 0  # It is no part of the norm.
+                overlap = dot(free, x, size) / dot(free, free, size)
                 free[0] = intercept
-                add_multiple(x, x, -overlap, free, 0, size)
+                add_multiple(x, x, -overlap, free, size)
             found += 1
-    return found - 1
+    return beyond(below, (found - 1) * stride)
