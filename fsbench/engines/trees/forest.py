@@ -14,7 +14,7 @@ from fsbench.arrays import Floats, Ints, Masks
 from fsbench.data.dataset import Dataset
 from fsbench.engines.engine import Problem
 from fsbench.engines.trees.cart import Cart, CartOptions
-from fsbench.engines.trees.grower import grow_forest
+from fsbench.engines.trees.grower import grow
 from fsbench.metrics import Task, ratio
 
 CELLS_PER_CALL = 20_000_000
@@ -61,7 +61,7 @@ class Forest(Cart):
         One forest is grown, on all rows that any fold trains on. The values sum to 1, unless no
         tree found a split.
         """
-        plot, votes, train = self._plot(mask), self._no_votes(), self._by_class
+        (job, node), votes, train = self._prepare(mask), self._no_votes(), self._by_class
         train = train[self._learnt[train]]
         sizes = self._count(train)
         balanced = self._options.class_weight == "balanced"
@@ -71,9 +71,9 @@ class Forest(Cart):
         shares = np.zeros(len(mask))
         for tree in range(self._n_trees):
             decreases = np.zeros(len(mask))
-            grow_forest(
-                self._table, *plot, train, train[:0], votes, decreases,
-                sizes, draws[tree : tree + 1], seeds[tree : tree + 1], 0,
+            grow(
+                self._table, job, node, train, train[:0], seeds[tree : tree + 1],
+                None, (sizes.cumsum(), draws[tree : tree + 1]), np.inf, votes, decreases,
             )  # fmt: skip
             if found := decreases[decreases > 0].tolist():
                 shares += decreases / math.fsum(found)
@@ -90,15 +90,14 @@ class Forest(Cart):
         return draws, rng.randint(2**63, size=self._n_trees, dtype=np.int64)
 
     def _votes(self, mask: Masks, winners_only: bool) -> Floats:
-        plot, votes, no_decreases = self._plot(mask), self._no_votes(), np.empty(0)
-        step = max(1, CELLS_PER_CALL // (len(self._learnt) * plot.limits.max_features))
-        horizon = self._n_trees * (1 if winners_only else 2)
+        (job, node), votes, no_decreases = self._prepare(mask), self._no_votes(), np.empty(0)
+        step = max(1, CELLS_PER_CALL // (len(votes) * job.max_features))
+        horizon = float(self._n_trees) if winners_only and not node.regression else np.inf
         for fold, (train, tested) in enumerate(self._folds()):
-            draws, seeds = self._samples[fold]
+            class_ends, (draws, seeds) = self._class_sizes[fold].cumsum(), self._samples[fold]
             for at in range(0, self._n_trees, step):
-                to_come = horizon - at
-                grow_forest(
-                    self._table, *plot, train, tested, votes, no_decreases,
-                    self._class_sizes[fold], draws[at : at + step], seeds[at : at + step], to_come,
+                grow(
+                    self._table, job, node, train, tested, seeds[at : at + step],
+                    None, (class_ends, draws[at : at + step]), horizon - at, votes, no_decreases,
                 )  # fmt: skip
         return votes / self._n_trees

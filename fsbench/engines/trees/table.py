@@ -9,8 +9,6 @@ from fsbench.arrays import Floats, Masks, Singles
 from fsbench.engines.engine import Problem
 
 Codes: TypeAlias = NDArray[np.int32]
-Rows: TypeAlias = NDArray[np.uint32]
-"""Row numbers. They are unsigned so that kernels need not test for an index from the end."""
 
 
 class Table(NamedTuple):

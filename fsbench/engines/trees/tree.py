@@ -7,7 +7,8 @@ import numpy as np
 from fsbench.arrays import Floats, Masks
 from fsbench.engines.engine import Problem
 from fsbench.engines.trees.cart import Cart, CartOptions
-from fsbench.engines.trees.grower import MAX_PENDING, SortedRows, grow_tree
+from fsbench.engines.trees.grower import grow
+from fsbench.engines.trees.sweep import Sorting
 from fsbench.jit.lanes import WIDTH
 from fsbench.metrics import Task
 
@@ -24,22 +25,30 @@ class Tree(Cart):
         super().__init__(problem, options)
         codes = self._table.codes[:, self._learnt]
         self._listed = (codes.max(axis=1) > WIDTH) & ~problem.one_hot
-        self._n_listed = np.count_nonzero(codes, axis=1)
         keys = (codes.astype(np.int64) << 32) + np.flatnonzero(self._learnt)
-        self._descending = np.sort(keys)[:, ::-1].astype(np.uint32, order="C")
+        self._descending = np.sort(keys)[:, ::-1].astype(np.int32, order="C")
+        self._n_listed = np.count_nonzero(codes, axis=1)
+        self._all_weigh = self._class_weights.all()
 
     def _votes(self, mask: Masks, winners_only: bool) -> Floats:
-        plot, votes = self._plot(mask), self._no_votes()
-        n_lists = np.count_nonzero(self._listed & mask)
-        lists = SortedRows(
-            np.empty((n_lists, len(self._learnt)), np.uint32),
-            np.empty((MAX_PENDING, n_lists, 2), np.int64),
-        )
+        (job, node), votes = self._prepare(mask), self._no_votes()
+        room = np.empty((len(votes), 2)), np.empty((votes.shape[1], 2), np.int64)
+        sorting = Sorting(self._descending, self._n_listed, *room)
+        seeds, no_decreases = np.array([self._options.random_state]), np.empty(0)
         for (train, tested), weights in zip(self._folds(), self._class_weights, strict=True):
-            plot.node.class_weight[:] = weights
-            weighty = train if weights.all() else train[weights[self._table.label[train]] > 0]
-            grow_tree(
-                self._table, *plot, weighty, tested, votes,
-                lists, self._descending, self._n_listed, self._options.random_state,
-            )  # fmt: skip
+            node.class_weight[:] = weights
+            weighty = train if self._all_weigh else train[weights[self._table.label[train]] > 0]
+            grow(
+                self._table,
+                job,
+                node,
+                weighty,
+                tested,
+                seeds,
+                sorting,
+                None,
+                np.inf,
+                votes,
+                no_decreases,
+            )
         return votes

@@ -1,0 +1,85 @@
+"""Every cut of a column, by moving its sorted rows from the left to the right one by one.
+
+Scores are those of cuts.py. The rows of code 0, which in sparse data are most, never move and are
+not listed. No row may have been drawn twice.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fsbench.arrays import Floats, Ints
+from fsbench.engines.trees.node import (
+    AMOUNT,
+    CLASS,
+    END,
+    START,
+    TOTAL,
+    TRAINING,
+    Node,
+    Summary,
+    places,
+)
+from fsbench.engines.trees.table import Codes, Table
+from fsbench.jit import routine
+
+
+class Sorting(NamedTuple):
+    descending: Codes
+    """As (feature, place): the rows that any fold trains on, from the highest code down."""
+    n_listed: Ints
+    """For each feature, how many of them have a code above 0."""
+    terms: Floats
+    """Room for each row's weight and its weighted deviation from its node's mean."""
+    counts: Ints
+    """Room for each class's number of rows, and how many of them have moved."""
+
+
+@routine
+def set_terms(node: Node, whole: Summary, terms: Floats) -> None:
+    """Of two classes, the Gini impurity is the squared error of predicting 0 or √2."""
+    lines, parts = node.lines, node.parts
+    first_share = parts[0, TOTAL] * node.class_weight[parts[0, CLASS]] / whole.weight
+    for part in places(0, whole.n_classes):
+        weight = node.class_weight[parts[part, CLASS]]
+        deviation = weight * (1 - part - first_share) * 2**0.5
+        for i in places(parts[part, START], parts[part, END]):
+            if node.regression:
+                deviation = lines[AMOUNT, i] - parts[1, TOTAL] / whole.weight
+            row = np.uint32(lines[TRAINING, i])
+            terms[row, 0], terms[row, 1] = weight, deviation
+
+
+@routine
+def sweep(
+    table: Table, feature: int, node: Node, whole: Summary, sorting: Sorting,
+    line: Any, start: int, end: int, best: float,
+) -> tuple[float, int]:  # fmt: skip
+    """As `try_cuts`, for the rows at these places of a SORTED line."""
+    lines, parts, terms, counts = node.lines, node.parts, sorting.terms, sorting.counts
+    size, fewest = parts[whole.n_parts - 1, END] - parts[0, START], node.min_samples_leaf
+    many, cut, margin = whole.n_classes > 2, -1, best - whole.score
+    right_weight = deviation = right_squares = crossed = 0.0
+    for part in places(0, whole.n_classes if many else 0):
+        counts[parts[part, CLASS], 0], counts[parts[part, CLASS], 1] = parts[part, TOTAL], 0
+    for i in places(start, min(end, start + size - fewest)):
+        row = np.uint32(lines[line, i])
+        weight = terms[row, 0]
+        right_weight += weight
+        if many:
+            label = np.uint32(table.label[row])
+            right_squares += weight * weight * (2 * counts[label, 1] + 1)
+            crossed += weight * weight * counts[label, 0]
+            counts[label, 1] += 1
+            # The sum over the classes of their squared deviations on the right.
+            squares = right_weight * whole.score - 2 * crossed
+            squares = right_squares + right_weight * squares / whole.weight
+        else:
+            deviation += terms[row, 1]
+            squares = deviation * deviation
+        spread = right_weight * (whole.weight - right_weight)
+        if squares * whole.weight > margin * spread and i + 1 - start >= fewest:
+            below = table.codes[feature, lines[line, i + 1]] if i + 1 < end else 0
+            if below < table.codes[feature, row]:
+                margin, cut = squares * whole.weight / spread, below
+    return best if cut < 0 else whole.score + margin, cut
