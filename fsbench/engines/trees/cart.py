@@ -11,7 +11,7 @@ from pydantic import Field
 
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.engines.engine import TRAIN_ONLY, ClassWeight, Decision, Engine, Problem
-from fsbench.engines.trees.grower import (
+from fsbench.engines.trees.split import (
     FEATURE,
     FIRST,
     LAST,
@@ -21,7 +21,7 @@ from fsbench.engines.trees.grower import (
     SWAP,
     Job,
 )
-from fsbench.engines.trees.node import CLASS, ONE, PLACE, SORTED, Node
+from fsbench.engines.trees.node import CLASS, ONE, LANE, SORTED, Node
 from fsbench.engines.trees.table import tabulate
 from fsbench.errors import FsbenchError
 from fsbench.jit.lanes import WIDTH
@@ -53,10 +53,10 @@ class Cart(Engine):
         super().__init__(problem, options)
         data = problem.data
         self._options, self._max_features = options, options.max_features
-        self._learnt = (problem.fold == TRAIN_ONLY) | (problem.n_folds > 1)
-        self._table = tabulate(problem, self._learnt)
-        self._by_class = self._table.label.argsort(kind="stable")
-        self._fold_by_class = problem.fold[self._by_class]
+        order = data.y.argsort(kind="stable") if data.classes else np.arange(data.n_rows)
+        self._tested, self._row_fold = order.argsort()[problem.tested], problem.fold[order]
+        self._learnt = (self._row_fold == TRAIN_ONLY) | (problem.n_folds > 1)
+        self._table = tabulate(problem, order, self._learnt)
         self._class_weights = np.ones((problem.n_folds, 1))
         if data.classes:
             self._class_weights = problem.class_weights(options.class_weight)
@@ -75,11 +75,11 @@ class Cart(Engine):
         self._listed = np.zeros(data.n_features, bool)
 
     def predict(self, mask: Masks) -> NDArray[Any]:
-        votes = self._votes(mask, winners_only=True)[self.problem.tested]
+        votes = self._votes(mask, winners_only=True)[self._tested]
         return np.asarray(votes.argmax(axis=1) if self.problem.data.classes else votes[:, 0])
 
     def decide(self, mask: Masks) -> Decision:
-        votes = self._votes(mask, winners_only=False)[self.problem.tested]
+        votes = self._votes(mask, winners_only=False)[self._tested]
         return Decision(votes.argmax(axis=1), votes[:, int(votes.shape[1] == 2) :])
 
     @abstractmethod
@@ -93,10 +93,10 @@ class Cart(Engine):
         return np.bincount(self._table.label[rows], minlength=self._class_weights.shape[1])
 
     def _folds(self) -> Iterator[tuple[Ints, Ints]]:
-        """Each fold's training rows, in order of class, and its tested rows."""
+        """Each fold's training and tested rows, by their places in the table."""
         for fold in range(self.problem.n_folds):
-            tested = self._fold_by_class == fold
-            yield self._by_class[~tested], self._by_class[tested]
+            tested = self._row_fold == fold
+            yield (~tested).nonzero()[0], tested.nonzero()[0]
 
     def _prepare(self, mask: Masks) -> tuple[Job, Node]:
         options, n_rows, n_classes = self._options, len(self._learnt), self._class_weights.shape[1]
@@ -117,8 +117,8 @@ class Cart(Engine):
             np.empty((MAX_PENDING, n_lines, 2), np.int64),
         )
         lines = np.empty((n_lines, n_rows + WIDTH), np.int32)
-        lines[ONE], lines[PLACE, :WIDTH] = 1, np.arange(WIDTH)
-        parts = np.empty((n_classes + 2, CLASS + 1), np.int64)
+        lines[ONE], lines[LANE, :WIDTH] = 1, np.arange(WIDTH)
+        parts = np.empty((n_classes + 3, CLASS + 1), np.int64)
         return job, Node(lines, parts, np.ones(n_classes), not self.problem.data.classes, fewest)
 
     def _all_columns(self, features: Ints, step: int) -> Ints:

@@ -14,21 +14,23 @@ from fsbench.engines.trees.node import (
     BELOW,
     CLASS,
     CODE,
+    COPY,
     END,
+    LANE,
     LINE,
-    PLACE,
+    ONE,
     START,
     TOTAL,
-    TRAINING,
-    WEIGHT,
     Node,
     places,
+    within,
 )
 from fsbench.engines.trees.table import Codes
 from fsbench.jit import inlined, routine
 from fsbench.jit.lanes import (
     WIDTH,
     bits,
+    count_bits,
     double,
     fill,
     largest,
@@ -37,86 +39,107 @@ from fsbench.jit.lanes import (
     minimum,
     smallest,
     store,
+    store_chosen,
+    total,
     where,
 )
 
 
 @inlined
-def gather(codes: Codes, feature: int, lines: Codes, start: int, end: int) -> tuple[int, int]:
-    """Fill CODE, pad it to whole blocks, and return its least and its greatest."""
-    for i in places(start, end):
-        lines[CODE, i] = codes[np.uint64(feature), np.uint32(lines[TRAINING, i])]
-    low = high = fill(lines[CODE, np.uint64(start)])
-    store(lines, (CODE, end), low)
+def extremes(lines: Codes, start: int, end: int, first: int, last: int) -> tuple[int, int]:
+    """The least CODE from `first` on, and the greatest up to `last`."""
+    least, greatest = fill(np.int32(2**31 - 1)), fill(np.int32(-1))
     while start < end:
-        block = load(lines, (CODE, start))
-        low, high, start = minimum(low, block), maximum(high, block), start + WIDTH
-    return int(smallest(low)), int(largest(high))
+        codes, ours = load(lines, (CODE, start)), within(lines, start, end)
+        least = minimum(least, where(ours & (codes >= first), codes, 2**31 - 1))
+        greatest = maximum(greatest, where(ours & (codes <= last), codes, -1))
+        start += WIDTH
+    return np.int64(smallest(least)), np.int64(largest(greatest))  # type: ignore[return-value]
 
 
 @inlined
-def choose_cuts(lines: Codes, start: int, end: int, low: int, high: int) -> tuple[Any, int]:
-    """Cuts from `low` up to `high`, and their spacing, which is 1 if they miss no split."""
-    if end - start <= WIDTH:
-        return load(lines, (CODE, start)), 1
-    step = (high - low + WIDTH - 1) >> 4
-    return load(lines, (PLACE, 0)) * step + low, step
+def _left_sums(
+    lines: Codes, line: Any, start: int, end: int, cuts: Any, low: int, high: int, one_hot: bool
+) -> Any:
+    """For each of the cuts, the sum of a line over the rows on its left."""
+    sums, code = fill(np.int32(0)), line | CODE
+    if not one_hot and (high - low + 1) * (end - start + 40) > WIDTH * (end - start):
+        for i in places(start, end):
+            sums = sums + where(cuts < lines[code, i], 0, fill(lines[line, i]))
+        return sums
+    for cut in range(
+        low, high + 1
+    ):  # With few codes and many rows, lanes are better spent on rows.
+        at, own = start, fill(np.int32(0))
+        while at + WIDTH < end:
+            own = own + where(load(lines, (code, at)) == cut, load(lines, (line, at)), 0)
+            at += WIDTH
+        last = within(lines, at, end) & (load(lines, (code, at)) == cut)
+        own = fill(total(own + where(last, load(lines, (line, at)), 0)))
+        sums = sums + where((cuts >= cut) & (cuts <= (cut if one_hot else high)), own, 0)
+    return sums
 
 
 @routine
-def try_cuts(node: Node, n_parts: int, cuts: Any, one_hot: bool, best: float) -> tuple[float, int]:
-    """The best score and its cut, or the cut -1 if none beats `best`.
+def try_cuts(
+    node: Node, n_parts: int, low: int, high: int, one_hot: bool, best: float
+) -> tuple[float, int, int]:
+    """Try cuts from `low` to `high`: all that differ if they are few, or else evenly spaced ones.
 
     The left side has the codes up to the cut or, if `one_hot`, that code alone.
+
+    Returns
+    -------
+    The best score; its cut, or -1 if none beats `best`; and the spacing, 1 if nothing was missed.
     """
     lines, parts = node.lines, node.parts
+    start, end = parts[np.uint64(n_parts), START], parts[np.uint64(n_parts), END]
+    spacing = (high - low) // WIDTH + 1
+    cuts = load(lines, (LANE, 0)) * spacing + low
+    if spacing > 1 and end - start <= WIDTH:
+        codes = load(lines, (parts[np.uint64(n_parts), LINE], start))
+        cuts, spacing = where(within(lines, start, end), codes, low), 1
+    cuts = minimum(cuts, high)
     left_weight = right_weight = left_squares = right_squares = fill(0.0)
     for part in places(0, n_parts):
-        line, sums = np.uint64(parts[part, LINE]), fill(np.int32(parts[part, BELOW]))
-        if one_hot:
-            for i in places(parts[part, START], parts[part, END]):
-                sums = sums + where(cuts == lines[CODE, i], fill(lines[line, i]), 0)
+        line, start, end = np.uint64(parts[part, LINE]), parts[part, START], parts[part, END]
+        sums = _left_sums(lines, line, start, end, cuts, low, high, one_hot) + parts[part, BELOW]
+        left, right = double(sums), double(parts[part, TOTAL] - sums)
+        if line & ~COPY == AMOUNT:
+            left_squares, right_squares = left * left, right * right
+        elif line & ~COPY == ONE:
+            enough = minimum(left, right) >= node.min_samples_leaf
+            left_squares = where(enough, left_squares, np.nan)
         else:
-            for i in places(parts[part, START], parts[part, END]):
-                sums = sums + where(cuts < lines[CODE, i], 0, fill(lines[line, i]))
-        left = double(sums)
-        right = fill(1.0 * parts[part, TOTAL]) - left
-        if line == WEIGHT:
-            weight = fill(node.class_weight[np.uint64(parts[part, CLASS])])
+            weight = node.class_weight[np.uint64(parts[part, CLASS])]
             left, right = left * weight, right * weight
             left_weight, right_weight = left_weight + left, right_weight + right
             left_squares, right_squares = left_squares + left * left, right_squares + right * right
-        elif line == AMOUNT:
-            left_squares, right_squares = left * left, right * right
-        else:
-            enough = minimum(left, right) > node.min_samples_leaf - 0.5
-            left_squares = where(enough, left_squares, np.nan)
     # An empty side gives 0 / 0, which beats nothing.
     scores = left_squares * right_weight + right_squares * left_weight
     scores = scores / (left_weight * right_weight)
     if not bits(scores > best):
-        return best, -1
+        return best, -1, spacing
     best = largest(where(scores > best, scores, best))
-    return best, int(smallest(where(scores == best, cuts, 2**31 - 1)))
+    return best, smallest(where(scores == best, cuts, high)), spacing
 
 
 @routine
-def narrow(node: Node, n_parts: int, low: int, high: int) -> int:
-    """Keep only the rows with codes from `low` to below `high`, and return where they end."""
+def narrow(node: Node, n_parts: int, low: int, high: int) -> None:
+    """Point the parts to copies that have only the rows with codes from `low` to `high`."""
     lines, parts = node.lines, node.parts
-    start, end = parts[0, START], parts[n_parts - 1, END]
-    kept, width = start, np.uint64(high - low)
-    for part in places(0, n_parts):
-        line, first, below = np.uint64(parts[part, LINE]), parts[part, START], parts[part, BELOW]
-        kept = parts[part, START] = kept if line == WEIGHT else start
-        for i in places(first, parts[part, END]):
-            above, item = lines[CODE, i] - low, lines[line, i]
-            lines[line, np.uint64(kept)] = item
-            below, kept = below + (item & above >> 63), kept + (np.uint64(above) < width)
-        parts[part, END], parts[part, BELOW] = kept, below
-    kept = start
-    for i in places(start, end):
-        code = lines[CODE, np.uint64(kept)] = lines[CODE, i]
-        kept += np.uint64(code - low) < width
-    store(lines, (CODE, kept), low)
-    return kept  # type: ignore[no-any-return]
+    origin = kept = parts[0, START]
+    for part in places(0, n_parts + 1):
+        line, at, end = np.uint64(parts[part, LINE]), parts[part, START], parts[part, END]
+        kept = parts[part, START] = origin if line & ~COPY else kept
+        below, following = fill(np.int32(0)), load(lines, (line | COPY, end))
+        while at < end:
+            codes, items = load(lines, (line | CODE, at)), load(lines, (line, at))
+            ours = within(lines, at, end)
+            below = below + where(ours & (codes < low), items, 0)
+            near = bits(ours & (codes >= low) & (codes <= high))
+            store_chosen(lines, (line | COPY, kept), items, near)
+            at, kept = at + WIDTH, kept + count_bits(near)
+        store(lines, (line | COPY, end), following)
+        parts[part, LINE], parts[part, END] = line | COPY, kept
+        parts[part, BELOW] += total(below)

@@ -61,8 +61,11 @@ class Forest(Cart):
         One forest is grown, on all rows that any fold trains on. The values sum to 1, unless no
         tree found a split.
         """
-        (job, node), votes, train = self._prepare(mask), self._no_votes(), self._by_class
-        train = train[self._learnt[train]]
+        (job, node), votes, train = (
+            self._prepare(mask),
+            self._no_votes(),
+            np.flatnonzero(self._learnt),
+        )
         sizes = self._count(train)
         balanced = self._options.class_weight == "balanced"
         draws, seeds = self._sample(

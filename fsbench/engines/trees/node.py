@@ -11,21 +11,20 @@ import numpy as np
 from fsbench.arrays import Floats, Ints
 from fsbench.engines.trees.table import Codes, Table
 from fsbench.jit import inlined, routine
+from fsbench.jit.lanes import WIDTH, bits, count_bits, fill, load, store, store_chosen, total, where
 
 # The lines. As plain ints, each would have Numba compile its own copy of a routine.
-DRAWN, GOES_RIGHT = np.arange(2, dtype=np.uint64)
-"""By row: how often the tree drew it, and its side of the latest split."""
-WEIGHT, AMOUNT, ONE, CODE = np.arange(2, 6, dtype=np.uint64)
-"""Beside TRAINING: DRAWN, the weighted target in fixed point, a 1, and the code of one feature."""
-PLACE, SPARE = np.arange(6, 8, dtype=np.uint64)
-"""The numbers from 0 up, and scratch space."""
-TRAINING, TESTED, SORTED = np.arange(8, 11, dtype=np.uint64)
-"""Row numbers, with those of a node next to each other. TRAINING is in order of class. SORTED is
-the first of any number of lines that each hold a column's rows in descending order."""
+WEIGHT, AMOUNT, ONE, CODE, COPY = np.arange(5, dtype=np.uint64)
+"""Beside TRAINING: how often the row was drawn, its weighted target in fixed point, a 1, and its
+code in one feature. Each has room for a copy at `line | COPY`, with codes at `line | CODE`."""
+LANE, SPARE, TRAINING, TESTED, SORTED = np.arange(8, 13, dtype=np.uint64)
+"""The numbers from 0 to WIDTH, scratch space, and then row numbers, with those of a node next to
+each other. TRAINING ascends. Each line from SORTED on is in descending order of one feature."""
 
 LINE, START, END, TOTAL, BELOW, CLASS = range(6)
 """A part is a stretch of a line, which a cut divides. It has its TOTAL, of which BELOW is known to
-be on the left. There is one of WEIGHT for each CLASS present, and then AMOUNT and ONE if needed."""
+be on the left. There is one of WEIGHT for each CLASS present, then AMOUNT and ONE where needed.
+After those comes one of CODE, which `n_parts` does not count."""
 
 
 class Node(NamedTuple):
@@ -54,27 +53,36 @@ def places(start: Any, end: Any) -> Any:
 
 
 @inlined
-def _set_part(parts: Ints, part: int, line: Any, start: int, end: int, total: int) -> None:
+def within(lines: Codes, at: int, end: int) -> Any:
+    """The lanes of the block `at` that come before `end`."""
+    return load(lines, (LANE, 0)) < end - at
+
+
+@inlined
+def _set_part(parts: Ints, part: int, line: Any, start: int, end: int, whole: int) -> None:
+    part = np.uint64(part)  # type: ignore[assignment]
     parts[part, LINE], parts[part, START], parts[part, END] = line, start, end
-    parts[part, TOTAL], parts[part, BELOW] = total, 0
+    parts[part, TOTAL], parts[part, BELOW] = whole, 0
 
 
 @routine
 def describe(table: Table, node: Node, start: int, end: int) -> Summary:
-    """Fill WEIGHT, AMOUNT and the parts, for the rows at these places of TRAINING."""
+    """Fill AMOUNT and the parts, for the rows at these places of TRAINING."""
     lines, parts, at = node.lines, node.parts, start
     n_classes, weight, squares, mean, unit = np.int64(0), 0.0, 0.0, 0.0, 0.0
     while at < end:
-        first, total, label = at, np.int64(0), table.label[lines[TRAINING, at]]
-        while at < end and table.label[np.uint32(lines[TRAINING, np.uint64(at)])] == label:
-            drawn = lines[DRAWN, np.uint32(lines[TRAINING, np.uint64(at)])]
-            lines[WEIGHT, np.uint64(at)], total, at = drawn, total + drawn, at + 1
-        _set_part(parts, n_classes, WEIGHT, first, at, total)
-        parts[n_classes, CLASS], own = label, total * node.class_weight[label]
+        label = np.uint64(table.label[np.uint32(lines[TRAINING, np.uint64(at)])])
+        first, sums, count = at, fill(np.int32(0)), WIDTH
+        while count == WIDTH:
+            same = within(lines, at, end) & (load(lines, (TRAINING, at)) < table.class_ends[label])
+            sums, count = sums + where(same, load(lines, (WEIGHT, at)), 0), count_bits(bits(same))
+            at += count
+        _set_part(parts, n_classes, WEIGHT, first, at, np.int64(total(sums)))
+        parts[n_classes, CLASS], own = label, total(sums) * node.class_weight[label]
         n_classes, weight, squares = n_classes + 1, weight + own, squares + own * own
     n_parts = n_classes
     if node.regression:
-        origin, shift, spread, total = table.target[lines[TRAINING, start]], 0.0, 0.0, np.int64(0)
+        origin, shift, spread, whole = table.target[lines[TRAINING, start]], 0.0, 0.0, np.int64(0)
         for i in places(start, end):
             term = lines[WEIGHT, i] * (table.target[np.uint32(lines[TRAINING, i])] - origin)
             shift, spread = shift + term, spread + abs(term)
@@ -82,10 +90,40 @@ def describe(table: Table, node: Node, start: int, end: int) -> Summary:
         for i in places(start, end if unit else start):
             term = lines[WEIGHT, i] * (table.target[np.uint32(lines[TRAINING, i])] - mean)
             lines[AMOUNT, i] = term / unit
-            total += lines[AMOUNT, i]
-        _set_part(parts, n_parts, AMOUNT, start, end, total)
-        n_parts, squares = n_parts + 1, 1.0 * total * total
+            whole += lines[AMOUNT, i]
+        _set_part(parts, n_parts, AMOUNT, start, end, whole)
+        n_parts, squares = n_parts + 1, 1.0 * whole * whole
     if node.min_samples_leaf > 1:
         _set_part(parts, n_parts, ONE, start, end, end - start)
         n_parts += 1
+    _set_part(parts, n_parts, CODE, start, end, end - start)
     return Summary(n_classes, n_parts, weight, squares / weight, mean, unit)  # type: ignore[arg-type]
+
+
+@inlined
+def gather(codes: Codes, feature: int, lines: Codes, line: Any, start: int, end: int) -> None:
+    """Fill CODE for the rows in a line."""
+    for i in places(start, end):
+        lines[CODE, i] = codes[np.uint64(feature), np.uint32(lines[line, i])]
+
+
+@routine
+def partition(lines: Codes, line: Any, start: int, end: int, low: int, high: int) -> int:
+    """Move the items whose CODE is from `low` to `high` to the front, and return where they end.
+
+    Both sides keep their order.
+    """
+    following, at, middle, moved = load(lines, (line, end)), start, start, 0
+    while at < end:
+        codes, items = load(lines, (CODE, at)), load(lines, (line, at))
+        ours, left = bits(within(lines, at, end)), bits((codes >= low) & (codes <= high))
+        store_chosen(lines, (line, middle), items, ours & left)
+        store_chosen(lines, (SPARE, moved), items, ~left)
+        middle, moved = middle + count_bits(ours & left), moved + count_bits(~left & ours)
+        at += WIDTH
+    at = 0
+    while at < moved:
+        store(lines, (line, middle + at), load(lines, (SPARE, at)))
+        at += WIDTH
+    store(lines, (line, end), following)
+    return middle

@@ -67,7 +67,7 @@ def sweep(
         weight = terms[row, 0]
         right_weight += weight
         if many:
-            label = np.uint32(table.label[row])
+            label = np.uint64(table.label[row])
             right_squares += weight * weight * (2 * counts[label, 1] + 1)
             crossed += weight * weight * counts[label, 0]
             counts[label, 1] += 1
