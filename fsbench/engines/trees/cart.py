@@ -11,6 +11,7 @@ from pydantic import Field
 
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.engines.engine import TRAIN_ONLY, ClassWeight, Decision, Engine, Problem
+from fsbench.engines.trees.node import CLASS, LANE, ONE, SORTED, Node
 from fsbench.engines.trees.split import (
     FEATURE,
     FIRST,
@@ -21,7 +22,6 @@ from fsbench.engines.trees.split import (
     SWAP,
     Job,
 )
-from fsbench.engines.trees.node import CLASS, ONE, LANE, SORTED, Node
 from fsbench.engines.trees.table import tabulate
 from fsbench.errors import FsbenchError
 from fsbench.jit.lanes import WIDTH

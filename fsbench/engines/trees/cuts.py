@@ -23,6 +23,8 @@ from fsbench.engines.trees.node import (
     TOTAL,
     Node,
     places,
+    signed,
+    unsigned,
     within,
 )
 from fsbench.engines.trees.table import Codes
@@ -54,12 +56,12 @@ def extremes(lines: Codes, start: int, end: int, first: int, last: int) -> tuple
         least = minimum(least, where(ours & (codes >= first), codes, 2**31 - 1))
         greatest = maximum(greatest, where(ours & (codes <= last), codes, -1))
         start += WIDTH
-    return np.int64(smallest(least)), np.int64(largest(greatest))  # type: ignore[return-value]
+    return signed(smallest(least)), signed(largest(greatest))
 
 
 @inlined
 def _left_sums(
-    lines: Codes, line: Any, start: int, end: int, cuts: Any, low: int, high: int, one_hot: bool
+    lines: Codes, line: int, start: int, end: int, cuts: Any, low: int, high: int, one_hot: bool
 ) -> Any:
     """For each of the cuts, the sum of a line over the rows on its left."""
     sums, code = fill(np.int32(0)), line | CODE
@@ -93,16 +95,16 @@ def try_cuts(
     The best score; its cut, or -1 if none beats `best`; and the spacing, 1 if nothing was missed.
     """
     lines, parts = node.lines, node.parts
-    start, end = parts[np.uint64(n_parts), START], parts[np.uint64(n_parts), END]
+    start, end = parts[unsigned(n_parts), START], parts[unsigned(n_parts), END]
     spacing = (high - low) // WIDTH + 1
     cuts = load(lines, (LANE, 0)) * spacing + low
     if spacing > 1 and end - start <= WIDTH:
-        codes = load(lines, (parts[np.uint64(n_parts), LINE], start))
+        codes = load(lines, (parts[unsigned(n_parts), LINE], start))
         cuts, spacing = where(within(lines, start, end), codes, low), 1
     cuts = minimum(cuts, high)
     left_weight = right_weight = left_squares = right_squares = fill(0.0)
     for part in places(0, n_parts):
-        line, start, end = np.uint64(parts[part, LINE]), parts[part, START], parts[part, END]
+        line, start, end = unsigned(parts[part, LINE]), parts[part, START], parts[part, END]
         sums = _left_sums(lines, line, start, end, cuts, low, high, one_hot) + parts[part, BELOW]
         left, right = double(sums), double(parts[part, TOTAL] - sums)
         if line & ~COPY == AMOUNT:
@@ -111,14 +113,14 @@ def try_cuts(
             enough = minimum(left, right) >= node.min_samples_leaf
             left_squares = where(enough, left_squares, np.nan)
         else:
-            weight = node.class_weight[np.uint64(parts[part, CLASS])]
+            weight = node.class_weight[unsigned(parts[part, CLASS])]
             left, right = left * weight, right * weight
             left_weight, right_weight = left_weight + left, right_weight + right
             left_squares, right_squares = left_squares + left * left, right_squares + right * right
-    # An empty side gives 0 / 0, which beats nothing.
-    scores = left_squares * right_weight + right_squares * left_weight
-    scores = scores / (left_weight * right_weight)
-    if not bits(scores > best):
+    top = left_squares * right_weight + right_squares * left_weight
+    bottom = left_weight * right_weight
+    # Most columns are beaten without a division. An empty side gives 0 / 0, which beats nothing.
+    if not bits(top > bottom * best) or not bits((scores := top / bottom) > best):
         return best, -1, spacing
     best = largest(where(scores > best, scores, best))
     return best, smallest(where(scores == best, cuts, high)), spacing
@@ -130,7 +132,7 @@ def narrow(node: Node, n_parts: int, low: int, high: int) -> None:
     lines, parts = node.lines, node.parts
     origin = kept = parts[0, START]
     for part in places(0, n_parts + 1):
-        line, at, end = np.uint64(parts[part, LINE]), parts[part, START], parts[part, END]
+        line, at, end = unsigned(parts[part, LINE]), parts[part, START], parts[part, END]
         kept = parts[part, START] = origin if line & ~COPY else kept
         below, following = fill(np.int32(0)), load(lines, (line | COPY, end))
         while at < end:

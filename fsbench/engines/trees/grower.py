@@ -22,6 +22,8 @@ from fsbench.engines.trees.node import (
     gather,
     partition,
     places,
+    signed,
+    unsigned,
 )
 from fsbench.engines.trees.randomness import between, random
 from fsbench.engines.trees.split import DEPTH, FEATURE, FIRST, SEED, SORTED_LINE, Job, best_split
@@ -55,7 +57,7 @@ def grow(
         pending[0, 0, DEPTH], pending[0, 0, SEED] = 0, seeds[tree]
         pending[0, TRAINING, 0], pending[0, TRAINING, 1] = 0, n_rows
         pending[0, TESTED, 0], pending[0, TESTED, 1] = 0, n_tested
-        slot = np.int64(1)
+        slot = signed(1)
         while slot:
             slot -= 1
             start, end = pending[slot, TRAINING, 0], pending[slot, TRAINING, 1]
@@ -65,8 +67,8 @@ def grow(
             whole, score, column, cut = (
                 describe(table, node, start, end),
                 0.0,
-                np.int64(-1),
-                np.int64(-1),
+                signed(-1),
+                signed(-1),
             )
             allowed = (
                 pending[slot, 0, DEPTH] < job.max_depth and end - start >= job.min_samples_split
@@ -91,9 +93,9 @@ def _list_undecided(lines: Codes, tested: Ints, votes: Floats, to_come: float) -
     for i in range(len(tested)):
         first = second = 0.0
         for label in range(votes.shape[1]):
-            vote = votes[np.uint64(tested[i]), label]
+            vote = votes[unsigned(tested[i]), label]
             first, second = max(first, vote), max(second, min(first, vote))
-        lines[TESTED, np.uint64(count)] = tested[i]
+        lines[TESTED, unsigned(count)] = tested[i]
         count += not first - second > to_come + 0.5
     return count
 
@@ -103,7 +105,7 @@ def _draw(lines: Codes, train: Ints, class_ends: Ints, draws: Ints, tree: int, s
     """A bootstrap sample, with `draws` rows of each class. Returns how many are distinct."""
     for i in range(len(train)):
         lines[WEIGHT, i] = 0
-    start = step = count = np.int64(0)
+    start = step = count = signed(0)
     for label in range(len(class_ends)):
         end = class_ends[label]
         for _ in range(draws[tree, label]):
@@ -112,9 +114,9 @@ def _draw(lines: Codes, train: Ints, class_ends: Ints, draws: Ints, tree: int, s
         start = end
     for i in range(len(train)):
         drawn = lines[WEIGHT, i]
-        lines[TRAINING, np.uint64(count)], lines[WEIGHT, np.uint64(count)] = train[i], drawn
+        lines[TRAINING, unsigned(count)], lines[WEIGHT, unsigned(count)] = train[i], drawn
         count += drawn > 0
-    return count  # type: ignore[return-value]
+    return count
 
 
 @routine
@@ -123,12 +125,12 @@ def _take_all(lines: Codes, train: Ints, job: Job, sorting: Sorting) -> int:
     for row in range(len(sorting.terms)):
         lines[SPARE, row] = 0
     for i in range(len(train)):
-        lines[TRAINING, i], lines[WEIGHT, i], lines[SPARE, np.uint64(train[i])] = train[i], 1, 1
+        lines[TRAINING, i], lines[WEIGHT, i], lines[SPARE, unsigned(train[i])] = train[i], 1, 1
     for column in range(len(job.columns)):
-        feature = np.uint64(job.columns[column, FEATURE])
-        line, count = np.uint64(job.columns[column, SORTED_LINE]), 0
+        feature = unsigned(job.columns[column, FEATURE])
+        line, count = unsigned(job.columns[column, SORTED_LINE]), 0
         for i in places(0, sorting.n_listed[feature] if line else 0):
-            row = lines[line, np.uint64(count)] = sorting.descending[feature, i]
+            row = lines[line, unsigned(count)] = sorting.descending[feature, i]
             count += lines[SPARE, np.uint32(row)]
         job.pending[0, line, 0], job.pending[0, line, 1] = 0, count
     return len(train)
@@ -144,27 +146,27 @@ def _divide(
     size = partition(lines, WEIGHT, start, end, low, cut) - start
     left, right = (slot + 1, slot) if 2 * size < end - start else (slot, slot + 1)
     sweeping = size > WIDTH or end - start - size > WIDTH
-    for line in places(TRAINING, len(lines) if sweeping else np.int64(TESTED) + 1):
+    for line in places(TRAINING, len(lines) if sweeping else signed(TESTED) + 1):
         start, end = pending[slot, line, 0], pending[slot, line, 1]
         if line != TRAINING:
             gather(table.codes, feature, lines, line, start, end)
         if line == TESTED and not one_hot:  # They can fall in the gap, which is cut in the middle.
             threshold = table.levels[feature, below] * 0.5 + table.levels[feature, above] * 0.5
             for i in places(start, end):
-                value = table.levels[np.uint64(feature), np.uint32(lines[CODE, i])]
+                value = table.levels[unsigned(feature), np.uint32(lines[CODE, i])]
                 lines[CODE, i] = cut + (value > threshold)
         middle = partition(lines, line, start, end, low, cut)
         pending[left, line, 0], pending[left, line, 1] = start, middle
         pending[right, line, 0], pending[right, line, 1] = middle, end
     depth, seed = pending[slot, 0, DEPTH] + 1, pending[slot, 0, SEED]
-    pending[left, 0, DEPTH], pending[left, 0, SEED] = depth, random(seed, np.int64(0))
-    pending[right, 0, DEPTH], pending[right, 0, SEED] = depth, random(seed, np.int64(1))
+    pending[left, 0, DEPTH], pending[left, 0, SEED] = depth, random(seed, signed(0))
+    pending[right, 0, DEPTH], pending[right, 0, SEED] = depth, random(seed, signed(1))
 
 
 @routine
 def _vote(node: Node, leaf: Summary, start: int, end: int, votes: Floats) -> None:
     for part in places(0, leaf.n_classes):
-        label = np.uint64(node.parts[part, CLASS])
+        label = unsigned(node.parts[part, CLASS])
         share = node.parts[part, TOTAL] * node.class_weight[label] / leaf.weight
         for i in places(start, end):
             votes[np.uint32(node.lines[TESTED, i]), label] += (

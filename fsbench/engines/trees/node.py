@@ -4,7 +4,8 @@ Kernels take long to compile for each array that they pass around, so all that h
 row is a line of one array. Sums over rows are of integers, and so exact in any order.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,11 +14,15 @@ from fsbench.engines.trees.table import Codes, Table
 from fsbench.jit import inlined, routine
 from fsbench.jit.lanes import WIDTH, bits, count_bits, fill, load, store, store_chosen, total, where
 
-# The lines. As plain ints, each would have Numba compile its own copy of a routine.
-WEIGHT, AMOUNT, ONE, CODE, COPY = np.arange(5, dtype=np.uint64)
-"""Beside TRAINING: how often the row was drawn, its weighted target in fixed point, a 1, and its
+signed = cast(Callable[[Any], int], np.int64)
+"""For constants that are passed on: Numba compiles a routine anew for each plain int."""
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""For indices: it spares each access the test for an index from the end."""
+
+WEIGHT, AMOUNT, ONE, CODE, COPY = map(unsigned, range(5))
+"""The lines beside TRAINING: how often the row was drawn, its weighted target in fixed point, a 1, and its
 code in one feature. Each has room for a copy at `line | COPY`, with codes at `line | CODE`."""
-LANE, SPARE, TRAINING, TESTED, SORTED = np.arange(8, 13, dtype=np.uint64)
+LANE, SPARE, TRAINING, TESTED, SORTED = map(unsigned, range(8, 13))
 """The numbers from 0 to WIDTH, scratch space, and then row numbers, with those of a node next to
 each other. TRAINING ascends. Each line from SORTED on is in descending order of one feature."""
 
@@ -47,9 +52,8 @@ class Summary(NamedTuple):
 
 
 @inlined
-def places(start: Any, end: Any) -> Any:
-    """A range without a sign, which spares each access the test for an index from the end."""
-    return range(np.uint64(start), np.uint64(end))
+def places(start: int, end: int) -> range:
+    return range(unsigned(start), unsigned(end))
 
 
 @inlined
@@ -59,8 +63,8 @@ def within(lines: Codes, at: int, end: int) -> Any:
 
 
 @inlined
-def _set_part(parts: Ints, part: int, line: Any, start: int, end: int, whole: int) -> None:
-    part = np.uint64(part)  # type: ignore[assignment]
+def _set_part(parts: Ints, part: int, line: int, start: int, end: int, whole: int) -> None:
+    part = unsigned(part)
     parts[part, LINE], parts[part, START], parts[part, END] = line, start, end
     parts[part, TOTAL], parts[part, BELOW] = whole, 0
 
@@ -69,20 +73,20 @@ def _set_part(parts: Ints, part: int, line: Any, start: int, end: int, whole: in
 def describe(table: Table, node: Node, start: int, end: int) -> Summary:
     """Fill AMOUNT and the parts, for the rows at these places of TRAINING."""
     lines, parts, at = node.lines, node.parts, start
-    n_classes, weight, squares, mean, unit = np.int64(0), 0.0, 0.0, 0.0, 0.0
+    n_classes, weight, squares, mean, unit = signed(0), 0.0, 0.0, 0.0, 0.0
     while at < end:
-        label = np.uint64(table.label[np.uint32(lines[TRAINING, np.uint64(at)])])
+        label = unsigned(table.label[np.uint32(lines[TRAINING, unsigned(at)])])
         first, sums, count = at, fill(np.int32(0)), WIDTH
         while count == WIDTH:
             same = within(lines, at, end) & (load(lines, (TRAINING, at)) < table.class_ends[label])
             sums, count = sums + where(same, load(lines, (WEIGHT, at)), 0), count_bits(bits(same))
             at += count
-        _set_part(parts, n_classes, WEIGHT, first, at, np.int64(total(sums)))
+        _set_part(parts, n_classes, WEIGHT, first, at, signed(total(sums)))
         parts[n_classes, CLASS], own = label, total(sums) * node.class_weight[label]
         n_classes, weight, squares = n_classes + 1, weight + own, squares + own * own
     n_parts = n_classes
     if node.regression:
-        origin, shift, spread, whole = table.target[lines[TRAINING, start]], 0.0, 0.0, np.int64(0)
+        origin, shift, spread, whole = table.target[lines[TRAINING, start]], 0.0, 0.0, signed(0)
         for i in places(start, end):
             term = lines[WEIGHT, i] * (table.target[np.uint32(lines[TRAINING, i])] - origin)
             shift, spread = shift + term, spread + abs(term)
@@ -97,18 +101,18 @@ def describe(table: Table, node: Node, start: int, end: int) -> Summary:
         _set_part(parts, n_parts, ONE, start, end, end - start)
         n_parts += 1
     _set_part(parts, n_parts, CODE, start, end, end - start)
-    return Summary(n_classes, n_parts, weight, squares / weight, mean, unit)  # type: ignore[arg-type]
+    return Summary(n_classes, n_parts, weight, squares / weight, mean, unit)
 
 
 @inlined
-def gather(codes: Codes, feature: int, lines: Codes, line: Any, start: int, end: int) -> None:
+def gather(codes: Codes, feature: int, lines: Codes, line: int, start: int, end: int) -> None:
     """Fill CODE for the rows in a line."""
     for i in places(start, end):
-        lines[CODE, i] = codes[np.uint64(feature), np.uint32(lines[line, i])]
+        lines[CODE, i] = codes[unsigned(feature), np.uint32(lines[line, i])]
 
 
 @routine
-def partition(lines: Codes, line: Any, start: int, end: int, low: int, high: int) -> int:
+def partition(lines: Codes, line: int, start: int, end: int, low: int, high: int) -> int:
     """Move the items whose CODE is from `low` to `high` to the front, and return where they end.
 
     Both sides keep their order.

@@ -6,7 +6,7 @@ import numpy as np
 
 from fsbench.arrays import Ints
 from fsbench.engines.trees.cuts import extremes, narrow, try_cuts
-from fsbench.engines.trees.node import TRAINING, Node, Summary, gather, places
+from fsbench.engines.trees.node import TRAINING, Node, Summary, gather, places, signed, unsigned
 from fsbench.engines.trees.randomness import between
 from fsbench.engines.trees.sweep import Sorting, set_terms, sweep
 from fsbench.engines.trees.table import Table
@@ -19,7 +19,7 @@ line, or 0 if it has none. PICK and SWAP are room for shuffling the columns."""
 MAX_PENDING = 34
 """The smaller child is grown first, so at most log2(rows) + 2 nodes are waiting."""
 DEPTH, SEED = range(2)
-ANY_CODE = np.int64(0), np.int64(2**31 - 1)
+ANY_CODE = signed(0), signed(2**31 - 1)
 
 
 class Job(NamedTuple):
@@ -50,17 +50,17 @@ def best_split(
     # Nothing beats a cut that leaves both sides pure, as any cut of two rows does.
     pure = 0.0 if end - start == 2 else np.inf if node.regression else whole.weight * (1 - 1e-12)
     shuffled = sorting is None or job.max_features < len(columns)
-    best, tried, varies = -1.0, np.int64(0), False
-    winner = best_cut = best_spacing = gathered = np.int64(-1)
+    best, tried, varies = -1.0, signed(0), False
+    winner = best_cut = best_spacing = gathered = signed(-1)
     while tried < len(columns) and best < pure and (tried < job.max_features or not varies):
-        column = np.uint64(tried)
+        column = unsigned(tried)
         if shuffled:
             swap = columns[column, SWAP] = between(
                 tried, len(columns), pending[slot, 0, SEED], tried + 2
             )
-            columns[swap, PICK], column = columns[column, PICK], np.uint64(columns[swap, PICK])
+            columns[swap, PICK], column = columns[column, PICK], unsigned(columns[swap, PICK])
         tried += 1
-        feature, line = columns[column, FEATURE], np.uint64(columns[column, SORTED_LINE])
+        feature, line = columns[column, FEATURE], unsigned(columns[column, SORTED_LINE])
         if sorting is not None and line and end - start > WIDTH:
             first, last = pending[slot, line, 0], pending[slot, line, 1]
             if first == last:
@@ -85,7 +85,7 @@ def best_split(
             best, cut, spacing = try_cuts(node, whole.n_parts, low, high, one_hot, best)
         varies = True
         if cut >= 0:
-            winner, best_cut, best_spacing = np.int64(column), cut, spacing
+            winner, best_cut, best_spacing = signed(column), cut, spacing
     for at in places(0, tried if shuffled else 0):
         columns[columns[at, SWAP], PICK] = columns[at, SWAP]
 
@@ -99,4 +99,4 @@ def best_split(
             node, whole.n_parts, low, high, columns[winner, FIRST] >= 0, best
         )
         best_cut = best_cut if cut < 0 else cut
-    return best, winner, best_cut  # type: ignore[return-value]
+    return best, winner, best_cut

@@ -4,7 +4,7 @@ Scores are those of cuts.py. The rows of code 0, which in sparse data are most, 
 not listed. No row may have been drawn twice.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from fsbench.engines.trees.node import (
     Node,
     Summary,
     places,
+    unsigned,
 )
 from fsbench.engines.trees.table import Codes, Table
 from fsbench.jit import routine
@@ -53,7 +54,7 @@ def set_terms(node: Node, whole: Summary, terms: Floats) -> None:
 @routine
 def sweep(
     table: Table, feature: int, node: Node, whole: Summary, sorting: Sorting,
-    line: Any, start: int, end: int, best: float,
+    line: int, start: int, end: int, best: float,
 ) -> tuple[float, int]:  # fmt: skip
     """As `try_cuts`, for the rows at these places of a SORTED line."""
     lines, parts, terms, counts = node.lines, node.parts, sorting.terms, sorting.counts
@@ -67,7 +68,7 @@ def sweep(
         weight = terms[row, 0]
         right_weight += weight
         if many:
-            label = np.uint64(table.label[row])
+            label = unsigned(table.label[row])
             right_squares += weight * weight * (2 * counts[label, 1] + 1)
             crossed += weight * weight * counts[label, 0]
             counts[label, 1] += 1
