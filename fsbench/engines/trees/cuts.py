@@ -120,7 +120,8 @@ def try_cuts(
     top = left_squares * right_weight + right_squares * left_weight
     bottom = left_weight * right_weight
     # Most columns are beaten without a division. An empty side gives 0 / 0, which beats nothing.
-    if not bits(top > bottom * best) or not bits((scores := top / bottom) > best):
+    scores = top / bottom if bits(top > bottom * best) else fill(best)
+    if not bits(scores > best):
         return best, -1, spacing
     best = largest(where(scores > best, scores, best))
     return best, smallest(where(scores == best, cuts, high)), spacing
