@@ -4,7 +4,6 @@ import hashlib
 import inspect
 import pkgutil
 import sys
-import sysconfig
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -12,9 +11,8 @@ from types import ModuleType
 import cloudpickle
 
 from fsbench.errors import FsbenchError, unknown
+from fsbench.files import is_library
 from fsbench.search.selector import Selector
-
-_PACKAGE = Path(__file__).parents[1]
 
 
 def load_class(reference: str, folder: Path) -> type[Selector]:
@@ -58,7 +56,6 @@ def describe(error: BaseException) -> str:
         for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_globals.get("__file__")
     ]
-    libraries = str(_PACKAGE), sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")
-    own = [place for place in places if not any(map(place[0].is_relative_to, libraries))]
+    own = [place for place in places if not is_library(place[0])]
     where = "".join(f" ({file.name}, line {line})" for file, line in own[-1:])
     return f"{type(error).__name__}: {error}{where}"
