@@ -4,6 +4,8 @@ Each command imports what it needs when it runs, so that `--help` stays instant.
 """
 
 import logging
+import os
+import sys
 from typing import Any
 
 import click
@@ -35,6 +37,22 @@ class Commands(click.Group):
 def main() -> None:
     """Benchmark wrapper feature selection: run a study, compare the selectors, report."""
     logging.basicConfig(format="Note: %(message)s")
+    _prepare_stdout()
+
+
+def _prepare_stdout() -> None:
+    """Keep stdout for results, and let it escape the characters that its encoding lacks.
+
+    Whatever else writes to descriptor 1, such as a plug-in's C code or subprocess, goes to stderr.
+    That is never undone, because C and Fortran may hold their output back until the exit.
+    """
+    stdout = sys.stdout
+    if stdout is None or stdout is not sys.__stdout__:  # Closed, or captured by our caller.
+        return
+    stdout.flush()
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=stdout.encoding, errors="backslashreplace")
+    if sys.stderr:
+        os.dup2(2, 1)
 
 
 main.add_command(run)
