@@ -144,14 +144,27 @@ class Mealpy(Borrowed):
     def minimise(self, session: Session, seed: int) -> None:
         from mealpy import FloatVar
 
-        epochs = session.horizon(self.optimiser(**self.options).pop_size)
-        optimiser = self.optimiser(epoch=min(epochs, 100_000), **self.options)  # mealpy's limit.
+        optimiser = self.optimiser(**self.options)
+        epochs = min(session.horizon(optimiser.pop_size), 100_000)  # mealpy's limit.
+        try:
+            optimiser = self.optimiser(epoch=epochs, **self.options)
+        except ValueError:
+            # A few bound a parameter, such as CHIO's max_age, by a share of the epochs, and so
+            # refuse their own default in a short search. They run as well with it.
+            optimiser.epoch = epochs
         evolve = optimiser.evolve
         optimiser.evolve = lambda epoch: (session.step(), evolve(epoch))
         bounds = FloatVar(lb=[0.0] * session.dimensions, ub=[1.0] * session.dimensions)
-        optimiser.solve(
-            {"obj_func": session.cost, "bounds": bounds, "minmax": "min", "log_to": None}, seed=seed
-        )
+        problem = {"obj_func": session.cost, "bounds": bounds, "minmax": "min", "log_to": None}
+        try:
+            optimiser.solve(problem, seed=seed)
+        except ZeroDivisionError as error:
+            if epochs > 1:
+                raise
+            raise FsbenchError(
+                f"mealpy's {self.optimiser.__name__} cannot plan a single iteration. Give it "
+                "`iterations = 2` or more, or a larger budget."
+            ) from error
 
 
 LIBRARIES: dict[str, type[Borrowed]] = {"niapy": NiaPy, "mealpy": Mealpy}
