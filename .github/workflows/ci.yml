@@ -21,6 +21,36 @@ jobs:
       - run: git config --global --add safe.directory '*'
       - run: .ci/run
 
+  # Tests that need POSIX, pdflatex, Chromium or Weka skip where that is missing, and are listed.
+  platforms:
+    if: github.event_name != 'schedule'
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
+      - run: python -m pytest --numprocesses 2 --dist worksteal
+
+  lower-bounds:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python .github/lower_bounds.py > "$RUNNER_TEMP/oldest.txt"
+      - run: python -m pip install --constraint "$RUNNER_TEMP/oldest.txt" --editable ".[dev]"
+      - run: python -m pytest --numprocesses 2 --dist worksteal
+
   reproduce:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
