@@ -213,8 +213,10 @@ def _features(
             if column.name in keys:
                 continue
             if held := roles.unfit(known, target, is_first=is_first):
+                as_time = "; to hold out its latest rows, use --time" if held == "dates" else ""
                 notes.add(
-                    f"left out {{columns}}, for holding {held}. To keep a column, use --keep.",
+                    f"left out {{columns}}, for holding {held}. "
+                    f"To keep a column, use --keep{as_time}.",
                     column.name,
                 )
                 continue

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fsbench.arrays import Floats, Masks
-from fsbench.data.numerals import OTHER_MARK, is_number, number, numbers
+from fsbench.data.numerals import OTHER_MARK, is_number, number, numbers, plain_numbers
 from fsbench.data.roles import MANY
 from fsbench.data.table import Column, Notes, Table, Texts, some
 from fsbench.errors import FsbenchError
@@ -54,10 +54,14 @@ class Interpreter:
 
     def infer(self, column: Column) -> Column:
         """Numbers where the cells are numbers, else categories; a doubtful mixture is refused."""
-        column = self._with_gaps(column)
-        if not column.is_text:
+        is_plain = column.is_text and not self.missing  # Most columns need no search for gaps.
+        if is_plain and (values := plain_numbers(column.cells, self.mark)) is not None:
+            measured: Column | None = replace(column, cells=values)
+        elif (column := self._with_gaps(column)).is_text:
+            measured = self._measured(column)
+        else:
             return column
-        if (measured := self._measured(column)) is None:
+        if measured is None:
             return self._words(column)
         if _are_codes(column.cells, measured.cells):
             self.table.notes.add(

@@ -101,9 +101,9 @@ def _key(column: Column, searched: Masks, notes: Notes) -> RowKey:
 
 
 def _evidence(column: Column, *, is_first: bool) -> _Evidence:
-    values, name = column.present, " ".join(words(column.name))
-    if column.unfit == "dates" or (values != np.round(values)).any():
+    if column.unfit == "dates" or column.has_fractions:
         return _Evidence.NONE
+    values, name = column.present, " ".join(words(column.name))
     distinct, sizes = np.unique(values, return_counts=True)
     if not MIN_GROUPS <= len(distinct) < len(values):
         return _Evidence.NONE

@@ -29,7 +29,8 @@ class Information:
         self._rows, self._starts = _bit_sets(codes)
         counts = np.arange(data.n_rows + 1)
         self._terms = counts * np.log(np.maximum(counts, 1)) / data.n_rows
-        self._entropy = _entropies(self._rows, self._starts, self._terms)
+        every_row = np.full((len(self._rows), 1), -1)
+        self._entropy = self._joint_entropies(every_row, 0, 1)
 
     @property
     def relevance(self) -> Floats:
@@ -38,7 +39,16 @@ class Information:
 
     def shared_with(self, column: int) -> Floats:
         """I(f; column) for every feature f."""
-        return _shared(column, self._rows, self._starts, self._terms, self._entropy)
+        joint = self._joint_entropies(self._rows, self._starts[column], self._starts[column + 1])
+        shared: Floats = np.maximum(0.0, self._entropy + self._entropy[column] - joint)
+        return shared[:-1]
+
+    def _joint_entropies(self, parts: Words, first: int, end: int) -> Floats:
+        """H(column, part) for every column. The bit sets `parts[:, first:end]` part the rows."""
+        counts, sums = np.zeros(self._starts[-1], np.uint32), np.zeros(self._starts[-1])
+        entropy = np.empty(len(self._starts) - 1)
+        _entropies(self._rows, self._starts, parts, first, end, self._terms, counts, sums, entropy)
+        return entropy
 
     def mrmr(self, count: int) -> Ints:
         """The first `count` features by relevance less mean redundancy with those before."""
@@ -60,59 +70,60 @@ def _binned_target(data: Dataset) -> Floats:
     return binned(alone, BINS, np.ones(data.n_rows, bool)).X[:, 0]
 
 
-@kernel
-def _bit_sets(columns: NDArray[np.int32]) -> tuple[Words, Ints]:
+def _bit_sets(codes: NDArray[np.int32]) -> tuple[Words, Ints]:
     """The rows of each value that occurs, as (word, value); and each column's first value."""
-    starts = np.zeros(len(columns) + 1, np.int64)
-    for f in range(len(columns)):
-        value_of = np.full(columns[f].max() + 2, -1)  # A gap, -1, takes the last place.
-        starts[f + 1] = starts[f]
-        for row, code in enumerate(columns[f]):
-            if value_of[code] < 0:
-                value_of[code] = starts[f + 1]
-                starts[f + 1] += 1
-            columns[f, row] = value_of[code]
-    rows = np.zeros(((columns.shape[1] + 63) // 64, starts[-1]), np.int64)
-    for f in range(len(columns)):
-        for row, value in enumerate(columns[f]):
-            rows[row // 64, value] |= 1 << (row % 64)
+    starts = np.zeros(len(codes) + 1, np.int64)
+    _number_values(codes, np.full(codes.max() + 2, -1), starts)  # A gap, -1, takes the last place.
+    rows = np.zeros(((codes.shape[1] + 63) // 64, starts[-1]), np.int64)
+    _set_bits(codes, rows)
     return rows, starts
 
 
+# The kernels allocate nothing, since each NumPy function in one takes long to compile.
 @kernel
-def _add_terms(sums: Floats, rows: Words, within: Words, terms: Floats) -> None:
-    """Add (c log c) / n for each value, where c counts its rows among those `within`."""
-    counts = np.zeros(len(sums), np.uint32)
-    for word, wanted in enumerate(within):
-        if wanted:
-            for value in range(len(counts)):
-                counts[value] += count_bits(rows[word, value] & wanted)
-    for value in range(len(counts)):
-        sums[value] += terms[counts[value]]
+def _number_values(codes: NDArray[np.int32], value_of: Ints, starts: Ints) -> None:
+    """Replace the codes by numbers that run on from one column to the next."""
+    value = 0
+    for f in range(len(codes)):
+        for row in range(codes.shape[1]):
+            if value_of[codes[f, row]] < starts[f]:
+                value_of[codes[f, row]] = value
+                value += 1
+            codes[f, row] = value_of[codes[f, row]]
+        starts[f + 1] = value
 
 
 @kernel
-def _to_entropies(sums: Floats, starts: Ints, terms: Floats) -> Floats:
-    entropy = np.full(len(starts) - 1, terms[-1])  # log n
+def _set_bits(values: NDArray[np.int32], rows: Words) -> None:
+    for f in range(len(values)):
+        for row in range(values.shape[1]):
+            rows[row >> 6, values[f, row]] |= 1 << (row & 63)
+
+
+@kernel
+def _entropies(
+    rows: Words,
+    starts: Ints,
+    parts: Words,
+    first: int,
+    end: int,
+    terms: Floats,
+    counts: NDArray[np.uint32],
+    sums: Floats,
+    entropy: Floats,
+) -> None:
+    """log n, less (c log c) / n for the count c of each value's rows in each part."""
+    for part in range(first, end):
+        for word in range(len(rows)):
+            wanted = parts[word, part]
+            if wanted:
+                for value in range(len(counts)):
+                    counts[value] += count_bits(rows[word, value] & wanted)
+        for value in range(len(counts)):
+            sums[value] += terms[counts[value]]
+            counts[value] = 0
     for f in range(len(entropy)):
+        remaining = terms[-1]  # log n
         for value in range(starts[f], starts[f + 1]):
-            entropy[f] -= sums[value]
-    return entropy
-
-
-@kernel
-def _entropies(rows: Words, starts: Ints, terms: Floats) -> Floats:
-    sums = np.zeros(starts[-1])
-    _add_terms(sums, rows, np.full(len(rows), -1), terms)
-    return _to_entropies(sums, starts, terms)
-
-
-@kernel
-def _shared(column: int, rows: Words, starts: Ints, terms: Floats, entropy: Floats) -> Floats:
-    sums = np.zeros(starts[-1])
-    for value in range(starts[column], starts[column + 1]):
-        _add_terms(sums, rows, rows[:, value], terms)
-    shared = _to_entropies(sums, starts, terms)[:-1]
-    for f in range(len(shared)):
-        shared[f] = max(0.0, entropy[f] + entropy[column] - shared[f])
-    return shared
+            remaining -= sums[value]
+        entropy[f] = remaining

@@ -17,7 +17,7 @@ from fsbench.data.readers import read_file
 from fsbench.data.readers.memory import as_pandas, read_arrays
 from fsbench.data.readers.openml import read_openml
 from fsbench.data.table import Table
-from fsbench.errors import FsbenchError, notice, unknown
+from fsbench.errors import FsbenchError, unknown
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | tuple[Any, Any]
 
@@ -64,8 +64,7 @@ def load_dataset(
         data = build(table, settings, name or _default_name(origin), _test_table(settings))
     except FsbenchError as error:
         raise FsbenchError(f"{origin}: {error}") from error.__cause__
-    for message in table.notes.messages():
-        notice("%s: %s", Path(origin).name, message)
+    table.notes.say(Path(origin).name)
     return data
 
 
@@ -118,13 +117,15 @@ def _default_name(origin: str) -> str:
 
 
 def _bundled(key: str, options: ReadOptions, name: str) -> Dataset:
-    """A bundled set is known to be sound, so it loads without notices."""
+    """A bundled set is known to be sound, so with its own target and rows it has no notices."""
     entry = catalogue.entries()[key]
     table = read_file(catalogue.path(key), options)
     try:
         data = build(table, options, name, _test_table(options))
     except FsbenchError as error:
         raise FsbenchError(f"{key}: {error}") from None
+    if options.target is not None or options.test is not None:
+        table.notes.say(key)
     known = [table.columns[int(number) - 1].name for number in entry["relevant"].split()]
     # The known answer holds only for the set's own class, with all of its features there.
     holds = data.target == table.columns[-1].name and set(known) <= set(data.features)

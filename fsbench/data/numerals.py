@@ -14,6 +14,7 @@ from fsbench.errors import FsbenchError
 
 OTHER_MARK = {".": ",", ",": "."}
 
+_DECISIVE_LEAD = 20_000
 _SWAP_MARKS = str.maketrans(OTHER_MARK)
 _SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '])(?:\d\d,)*\d{3}(?:\1\d{3})*(?:\.\d*)?")
@@ -36,13 +37,20 @@ def is_number(cell: str) -> bool:
     return number(cell, ".") is not None or number(cell, ",") is not None
 
 
-def numbers(cells: Texts, mark: str) -> Floats | None:
-    """`number` for a whole column, at the speed of `float`; None if any cell is no number."""
+def plain_numbers(cells: Texts, mark: str) -> Floats | None:
+    """A whole column at the speed of `float`; None if any cell needs more than that."""
     text = "\0".join(cells.tolist())
     if "_" not in text:
         plain = text.translate(_SWAP_MARKS).split("\0") if mark == "," and text else cells
         with suppress(ValueError):
             return np.array(plain, dtype=float)
+    return None
+
+
+def numbers(cells: Texts, mark: str) -> Floats | None:
+    """`number` for a whole column; None if any cell is no number."""
+    if (plain := plain_numbers(cells, mark)) is not None:
+        return plain
     values = []
     for cell in cells:
         if (value := number(cell, mark)) is None:
@@ -56,6 +64,8 @@ def decimal_mark(table: Table) -> str:
     votes: Counter[str] = Counter()
     doubt = ""
     for column in table.columns:
+        if abs(votes["."] - votes[","]) > _DECISIVE_LEAD:
+            break
         text = "\n".join(column.cells.tolist()) if column.is_text else ""
         if "," not in text and "." not in text:
             continue

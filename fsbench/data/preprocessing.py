@@ -13,7 +13,8 @@ def binned(data: Dataset, bins: int, fitted: Masks) -> Dataset:
     """Numeric features as nominal ones of equal frequency. Gaps stay gaps."""
     numeric = data.n_categories == 0
     columns = np.array(data.X.T[numeric], order="C")
-    _bin_by_rank(columns, np.ascontiguousarray(np.sort(columns[:, fitted])), bins)
+    ordered = np.ascontiguousarray(np.sort(columns[:, fitted]))
+    _bin_by_rank(columns, ordered, np.empty(bins))
     X = data.X.copy()
     X[:, numeric] = columns.T
     names = tuple(f"bin{number + 1}" for number in range(bins))
@@ -21,24 +22,25 @@ def binned(data: Dataset, bins: int, fitted: Masks) -> Dataset:
 
 
 @kernel
-def _bin_by_rank(columns: Floats, ordered: Floats, bins: int) -> None:
+def _bin_by_rank(columns: Floats, ordered: Floats, edges: Floats) -> None:
     """Equal values share their middle rank, so a feature with two values always gets two bins."""
-    edges = np.empty(bins)
+    bins = len(edges)
     for f in range(len(columns)):
-        n = np.searchsorted(ordered[f], np.nan)
-        known = ordered[f, :n]
+        n = ordered.shape[1]
+        while n and ordered[f, n - 1] != ordered[f, n - 1]:  # Gaps sort last.
+            n -= 1
+        first = above = 0  # The ends of a run of equal values.
         for b in range(1, bins):  # Bin b starts at the first value whose rank is b / bins or more.
-            at = b * n // bins
-            if at < n:
-                above = np.searchsorted(known, known[at], side="right")
-                if bins * (np.searchsorted(known, known[at]) + above) < 2 * n * b:
-                    at = above
-            edges[b] = known[at] if at < n else np.inf
-        for row, x in enumerate(columns[f]):
-            passed = 0
+            while first < n and (first == above or bins * (first + above) < 2 * n * b):
+                first = above
+                while above < n and ordered[f, above] == ordered[f, first]:
+                    above += 1
+            edges[b] = ordered[f, first] if first < n else np.inf
+        for row in range(columns.shape[1]):
+            x, passed = columns[f, row], 0
             for b in range(1, bins):
                 passed += x >= edges[b]
-            columns[f, row] = x if np.isnan(x) else passed
+            columns[f, row] = passed if x == x else x
 
 
 def _headroom(largest: Floats) -> Floats:

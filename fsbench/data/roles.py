@@ -56,7 +56,7 @@ def guess_target(columns: Sequence[Column], notes: Notes, *, by_custom: bool) ->
         notes.add(f"took {named[0].name!r} for the class, by its name. For another, use --target.")
         return named[0]
     if len(named) > 1 or not (named or last.declared):
-        notes.add(f"took the last column, {last.name!r}, for the class. For another, use --target.")
+        notes.add(f"took the last column, {last.name!r}, as the target. For another, use --target.")
     return last
 
 
@@ -65,7 +65,7 @@ def unfit(column: Column, target: Column, *, is_first: bool) -> str:
     values = column.present
     if not len(values):
         return "no values" if column.nameless else ""
-    if column.unfit or (values != np.round(values)).any():
+    if column.unfit or column.has_fractions:
         return column.unfit
     distinct = len(np.unique(values))
     mostly_unique = distinct > len(column.cells) / 2
@@ -91,7 +91,7 @@ def may_be_identifier(column: Column) -> bool:
     values = column.present
     if column.categories or len(values) < len(column.cells):
         return False
-    is_serial = (values == np.round(values)).all() and values.min() >= 10_000
+    is_serial = not column.has_fractions and values.min() >= 10_000
     is_unnamed = column.name == "column1" and len(np.unique(values)) > 0.9 * len(values)
     return _counts_up(np.sort(values)) or bool(is_serial and is_unnamed)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.data.dataset import Dataset, label
+from fsbench.errors import notice
 
 Texts: TypeAlias = NDArray[np.object_]
 """Cells as strings; an empty one is missing."""
@@ -39,9 +41,14 @@ class Column:
     def is_empty(self) -> bool:
         return not any(self.cells) if self.is_text else not len(self.present)
 
-    @property
+    @cached_property
     def present(self) -> Floats:
-        return np.compress(~np.isnan(self.cells), self.cells)
+        gaps = np.isnan(self.cells)
+        return self.cells[~gaps] if gaps.any() else self.cells
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return bool((self.present != self.present.round()).any())
 
     def take(self, rows: Masks) -> "Column":
         return self if rows.all() else replace(self, cells=self.cells[rows])
@@ -88,6 +95,10 @@ class Notes:
 
     def messages(self) -> list[str]:
         return [text.replace("{columns}", some(names)) for text, names in self._columns.items()]
+
+    def say(self, source: str) -> None:
+        for message in self.messages():
+            notice("%s: %s", source, message)
 
 
 @dataclass(eq=False)

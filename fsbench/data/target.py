@@ -23,7 +23,7 @@ def guess_task(target: Column, others: Sequence[Column], notes: Notes) -> Task:
     is_scale = many_numbers and values[0] not in (0, 1) and np.median(np.diff(values)) == 1
     if not (
         len(values) > max(MIN_ROWS, counts.sum()) / 2
-        or (len(values) > 2 and (values != np.round(values)).any())
+        or (len(values) > 2 and target.has_fractions)
         or (many_numbers and (counts.min() < 5 or is_scale))
     ):
         if many_numbers:

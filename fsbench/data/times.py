@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from fsbench.arrays import Floats
+from fsbench.arrays import Floats, Masks
 from fsbench.data.cells import is_date
 from fsbench.data.dataset import RowKey
 from fsbench.data.numerals import numbers
@@ -61,6 +61,8 @@ def recognised_order(columns: Sequence[Column], table: Table) -> RowKey | None:
         name = set(words(column.name))
         if name & _BIRTH_WORDS or not (column.unfit == "dates" or name & _DATE_WORDS):
             continue
+        if not _may_be_sorted(column, searched):
+            continue
         for times in _readings(column):
             known = times[searched]
             is_series = _steps(known) >= _MIN_RECOGNISED_STEPS and np.isnan(known).mean() < 0.5
@@ -71,6 +73,12 @@ def recognised_order(columns: Sequence[Column], table: Table) -> RowKey | None:
                 )
                 return _key(column.name, times, table)._replace(stated=False)
     return None
+
+
+def _may_be_sorted(column: Column, searched: Masks) -> bool:
+    """Judged on a sample, since dates with words in them are slow to read."""
+    sample = column.take(searched & (np.arange(len(searched)) % (1 + len(searched) // 200) == 0))
+    return any(map(_is_sorted, _readings(sample.without_unused() if sample.categories else sample)))
 
 
 def _key(name: str, times: Floats, table: Table) -> RowKey:

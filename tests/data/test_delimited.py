@@ -105,6 +105,16 @@ def test_a_bad_row_is_refused_by_its_line(frame, load, line, message):
         load(with_line(frame, 9, line))
 
 
+def test_a_wide_row_far_down_is_found_by_its_line(frame, load):
+    with pytest.raises(FsbenchError, match="line 250 has 6 values"):
+        load(with_line(pd.concat([frame] * 8), 250, "1,10,red,low,x,y"))
+
+
+def test_a_quote_left_open_in_the_last_cell_is_refused(frame, load):
+    with pytest.raises(FsbenchError, match=r"line 42: .* quote"):
+        load(csv(frame) + '1,10,red,"low')
+
+
 def test_line_numbers_count_blank_lines_and_breaks_within_cells(frame, load):
     with pytest.raises(FsbenchError, match="line 5, column 'width'"):
         load(with_line(frame, 2, '1,10,"sky\nblue",low\n\nx,10,red,low'))

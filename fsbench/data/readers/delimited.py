@@ -1,15 +1,11 @@
 """CSV, TSV and UCI's .data."""
 
 import csv
-import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
-import numpy as np
-import pandas as pd
-
-from fsbench.arrays import Ints
 from fsbench.data.limits import check_shape
 from fsbench.data.options import ReadOptions
 from fsbench.data.readers.grid import Grid, find_table
@@ -34,22 +30,7 @@ def read_delimited(text: str, options: ReadOptions) -> Table:
         text = text.replace("\t", " ")
     else:
         check_shape(n_lines - 1, text.count(delimiter) // (n_lines + 1))
-    lines, widths = _survey(text, delimiter)
-    check_shape(len(widths) - 1, int(widths.max()) - 1)
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=delimiter,
-            names=range(max(1, widths.max())),
-            index_col=False,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-        )
-    except pd.errors.ParserError as error:
-        raise _open_quote(lines[-1]) from error
-    table = find_table(Grid.of(frame.to_numpy(), lines, widths, "line"), options)
+    table = find_table(_grid(text, delimiter), options)
     # Semicolons are how spreadsheets save tables where 1.234 is above a thousand.
     table.decimal = None if delimiter == ";" else "."
     return table
@@ -69,23 +50,33 @@ def _sniff(text: str) -> str:
     return best if sum(best in line for line in unquoted) * 3 >= len(lines) else " "
 
 
-def _survey(text: str, delimiter: str) -> tuple[Ints, Ints]:
-    """Each record's first line and number of fields: pandas pads short rows without a word."""
-    physical = text.removesuffix("\n").split("\n")
-    records = csv.reader(physical, delimiter=delimiter, skipinitialspace=True)
-    starts, widths = [1], []
+def _grid(text: str, delimiter: str) -> Grid:
+    lines = text.removesuffix("\n").split("\n")
+    if '"' in text or delimiter == " ":
+        return Grid.of(_parsed(lines, delimiter), "line")
+    # Without quotes, splitting does the same in half the time.
+    return Grid.of(
+        ((at, line.split(delimiter)) for at, line in enumerate(lines, 1) if line), "line"
+    )
+
+
+def _parsed(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record's first line and its fields. pandas would pad short rows without a word."""
+    ended = (line + "\n" for line in [*lines, ""])  # Only an open quote runs into the extra line.
+    records = csv.reader(ended, delimiter=delimiter, skipinitialspace=True)
+    start = 1
     try:
         for record in records:
-            spanned = physical[starts[-1] - 1 : records.line_num]
-            if len(spanned) > 1 and {line.count(delimiter) + 1 for line in spanned} == {
-                len(record)
-            }:
-                raise _open_quote(starts[-1])  # Whole rows, swallowed between two stray quotes.
-            starts.append(records.line_num + 1)
-            widths.append(len(record))
+            spanned = lines[start - 1 : records.line_num]
+            widths = {line.count(delimiter) + 1 for line in spanned} if spanned[1:] else None
+            # Whole rows, swallowed between two stray quotes; or all the rest, after one.
+            if widths == {len(record)} or (record and records.line_num > len(lines)):
+                raise _open_quote(start)
+            if record:
+                yield start, record
+            start = records.line_num + 1
     except csv.Error as error:
-        raise _open_quote(starts[-1]) from error
-    return np.array(starts[:-1]), np.array(widths)
+        raise _open_quote(start) from error
 
 
 def _open_quote(line: int) -> FsbenchError:

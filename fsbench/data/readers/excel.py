@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
 from zipfile import ZipFile
@@ -11,7 +12,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from fsbench.data.dataset import label
-from fsbench.data.limits import MIN_ROWS, check_bytes, check_shape
+from fsbench.data.limits import MIN_ROWS, check_bytes
 from fsbench.data.options import ReadOptions, find
 from fsbench.data.readers.grid import Grid, find_table
 from fsbench.data.table import Table, some
@@ -70,13 +71,8 @@ def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
 
 
 def _grid(sheet: Any, skip: int) -> Grid:
-    rows, width = {}, 0
-    for place, row in _rows(sheet):
-        if place > skip:
-            rows[place], width = row, max(width, len(row))
-            check_shape(len(rows) - 1, width - 1)
-    cells = np.array([row + [""] * (width - len(row)) for row in rows.values()], dtype=object)
-    return Grid.of(cells, np.array(list(rows)), np.full(len(rows), width), "row")
+    grid = Grid.of(((place, row) for place, row in _rows(sheet) if place > skip), "row")
+    return replace(grid, widths=np.full(len(grid), grid.cells.shape[1]))  # No row is short here.
 
 
 def _text(value: object) -> str:

@@ -2,19 +2,22 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
 
 import numpy as np
 
 from fsbench.arrays import Ints, Masks
 from fsbench.data.cells import GAPS
-from fsbench.data.limits import MIN_ROWS
+from fsbench.data.limits import MIN_ROWS, check_shape
 from fsbench.data.numerals import is_number, number
 from fsbench.data.options import ReadOptions
 from fsbench.data.roles import CLASS_NAMES, LIKELY_NAMES, plain_name
 from fsbench.data.table import Column, Notes, Table, Texts, some
 from fsbench.errors import FsbenchError
 
+_BLOCK_ROWS = 100
 _SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average):?")
 
 
@@ -30,8 +33,12 @@ class Grid:
     unit: str
 
     @classmethod
-    def of(cls, cells: Texts, places: Ints, widths: Ints, unit: str) -> "Grid":
-        cells = np.asarray(np.frompyfunc(str.strip, 1, 1)(cells))
+    def of(cls, rows: Iterable[tuple[int, list[str]]], unit: str) -> "Grid":
+        """The grid of these rows, each given with its place."""
+        places, widths, columns = _by_column(iter(rows))
+        cells = np.empty((len(places), len(columns)), dtype=object, order="F")
+        for position, text in enumerate(columns):
+            cells[:, position] = list(map(str.strip, text.split("\0")))
         filled = cells.astype(bool)
         if not filled.any():
             raise FsbenchError("the table is empty.")
@@ -65,6 +72,29 @@ class Grid:
             text = some([", ".join(self.texts(first))])
             notes.add(f"skipped {what}: {self.place(first)}, {text}{more}.")
         return self[~rows]
+
+
+def _by_column(rows: Iterator[tuple[int, list[str]]]) -> tuple[Ints, Ints, list[str]]:
+    """Each row's place and width, and each column as one text with a null between its cells.
+
+    Cells split from that text lie side by side in memory, which makes a tall table quicker to type.
+    """
+    places: list[int] = []
+    widths: list[int] = []
+    blocks: list[list[str]] = []
+    heights = []
+    width = 0
+    while block := list(islice(rows, _BLOCK_ROWS)):
+        places += [place for place, _ in block]
+        widths += [len(row) for _, row in block]
+        width = max(width, *widths[-len(block) :])
+        check_shape(len(places) - 1, width - 1)
+        columns = zip_longest(*(row for _, row in block), fillvalue="")
+        blocks.append(list(map("\0".join, columns)))
+        heights.append(len(block))
+    for texts, height in zip(blocks, heights, strict=True):
+        texts += ["\0" * (height - 1)] * (width - len(texts))
+    return np.array(places), np.array(widths), list(map("\0".join, zip(*blocks, strict=True)))
 
 
 def find_table(grid: Grid, options: ReadOptions) -> Table:

@@ -11,7 +11,7 @@ from fsbench.data.dataset import Dataset, label
 from fsbench.data.limits import check_shape
 from fsbench.data.table import Column, Notes, Table, assemble, some
 from fsbench.data.target import guess_task
-from fsbench.errors import FsbenchError, notice, unknown
+from fsbench.errors import FsbenchError, unknown
 from fsbench.metrics import Task
 
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
@@ -48,8 +48,7 @@ def dataset_from_arrays(X: Any, y: Any, name: str = "data", task: Task | None = 
         target = target.as_nominal()
     elif target.categories:
         raise FsbenchError(f"regression needs numbers in y, not {some(target.categories, 3)}.")
-    for message in notes.messages():
-        notice("%s: %s", name, message)
+    notes.say(name)
     return assemble(name, features, target)
 
 
