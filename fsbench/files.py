@@ -24,7 +24,7 @@ def _library_folders() -> list[Path]:
     # On Windows these include the environment's root, which may hold the user's files too.
     sites = [*site.getsitepackages(), site.getusersitepackages()]
     folders += [folder for folder in sites if folder.endswith("-packages")]
-    return [Path(folder).resolve() for folder in (*folders, Path(__file__).parent)]
+    return [Path(folder).resolve() for folder in folders] + [Path(__file__).parent.resolve()]
 
 
 def replace_file(path: Path, content: str | bytes) -> None:

@@ -46,8 +46,8 @@ def _prepare_stdout() -> None:
     Whatever else writes to descriptor 1, such as a plug-in's C code or subprocess, goes to stderr.
     That is never undone, because C and Fortran may hold their output back until the exit.
     """
-    stdout = sys.stdout
-    if stdout is None or stdout is not sys.__stdout__:  # Closed, or captured by our caller.
+    stdout = sys.__stdout__
+    if stdout is None or sys.stdout is not stdout:  # Closed, or captured by our caller.
         return
     stdout.flush()
     sys.stdout = os.fdopen(os.dup(1), "w", encoding=stdout.encoding, errors="backslashreplace")
