@@ -155,6 +155,18 @@ def where(_: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 
 @_intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c with one rounding. A CPU without that instruction gives the same bits, slowly."""
+
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(arguments[0].type, [arguments[0].type] * 3)
+        name = f"llvm.fma.v{WIDTH}f{a.dtype.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return a(a, b, c), emit
+
+
+@_intrinsic
 def bits(_: Any, condition: Any) -> Any:
     """A comparison's lanes as the bits of an integer, lane 0 lowest."""
 
