@@ -14,6 +14,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from fsbench import Scorer
 from fsbench.data.preprocessing import filled, scaled
+from fsbench.engines.neighbours import search
 from fsbench.engines.neighbours.fuzzy_rough import FuzzyRough
 from fsbench.engines.neighbours.knn import NearestNeighbours
 from fsbench.engines.neighbours.search import Neighbours
@@ -71,11 +72,28 @@ def test_the_nearest_are_found_among_many_ties(seed, rows, features, k):
     gaps = (points[:, None] - points) ** 2
     distances = np.where(one_hot, 2 * (gaps > 0), gaps).sum(axis=2)
     distances[group[:, None] == group] = np.inf
-    search = Neighbours(points, one_hot, group, squared=True)
-    found, nearest = search.find(np.ones(features, bool), k, np.full(rows, np.inf))
-    assert (np.sort(distances)[:, :k] == found.T).all()
-    assert (np.take_along_axis(distances, nearest.T, axis=1) == found.T).all()
-    assert all(len(set(row)) == k for row in nearest.T)
+    neighbours = Neighbours(points, one_hot, group, np.full(rows, np.inf), squared=True)
+    found, nearest = neighbours.unpack(neighbours.find(np.ones(features, bool), k))
+    assert (np.sort(distances)[:, :k] == found).all()
+    assert (np.take_along_axis(distances, nearest, axis=1) == found).all()
+    assert all(len(set(row)) == k for row in nearest)
+
+
+@pytest.mark.parametrize("features", [2, 12, 40])
+@pytest.mark.parametrize("held_out", [0, 5, 250])
+def test_ties_go_by_rank_however_the_work_is_divided(features, held_out, monkeypatch):
+    monkeypatch.setattr(search, "TERMS_PER_CALL", 10**6)
+    rng = np.random.default_rng(features)
+    points = rng.integers(-3, 4, size=(30, features))[rng.integers(30, size=700)]
+    points = points + (rng.random(points.shape) < 0.1) * 1.0
+    group = rng.permutation(np.arange(700) < held_out) - 1 if held_out else np.arange(700) // 300
+    reach = np.where(group < 0, -1, np.inf)
+    neighbours = Neighbours(points, np.zeros(features, bool), group, reach, squared=True)
+    _, nearest = neighbours.unpack(neighbours.find(np.ones(features, bool), 20)[group >= 0])
+    distances = np.where(group[:, None] == group, np.inf, cdist(points, points, "sqeuclidean"))
+    by_rank = neighbours.by_rank
+    expected = by_rank[distances[group >= 0][:, by_rank].argsort(kind="stable")[:, :20]]
+    assert (nearest == expected).all()
 
 
 def test_ties_do_not_favour_the_class_that_comes_first_in_the_file():

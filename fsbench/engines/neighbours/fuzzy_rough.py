@@ -18,8 +18,8 @@ class FuzzyRough:
 
     def __init__(self, data: Dataset) -> None:
         points = scaled(data, "zscore", np.ones(data.n_rows, bool))
-        self._enemies = Neighbours(points, np.zeros(data.n_features, bool), data.y, squared=False)
-        self._cap = np.ones(data.n_rows)
+        one_hot, cap = np.zeros(data.n_features, bool), np.ones(data.n_rows)
+        self._enemies = Neighbours(points, one_hot, data.y, cap, squared=False)
         self._whole = self._separation(np.ones(data.n_features, bool))
 
     def merit(self, masks: Masks) -> Floats:
@@ -28,4 +28,5 @@ class FuzzyRough:
         return np.array([min(1.0, self._separation(mask) / self._whole) for mask in masks])
 
     def _separation(self, mask: Masks) -> float:
-        return float(self._enemies.find(mask, 1, self._cap)[0].mean())
+        distances, _ = self._enemies.unpack(self._enemies.find(mask, 1)[:, 0])
+        return float(distances.mean())

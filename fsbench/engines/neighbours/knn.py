@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from fsbench.arrays import Floats, Masks
+from fsbench.arrays import Floats, Ints, Masks
 from fsbench.engines.engine import TRAIN_ONLY, ClassWeight, Decision, Engine, Problem
+from fsbench.engines.neighbours.blocks import ROW_BITS
 from fsbench.engines.neighbours.search import Neighbours
 from fsbench.errors import FsbenchError
+from fsbench.jit import kernel
 from fsbench.metrics import Task, ratio
 from fsbench.parameters import Parameters
 
@@ -38,29 +40,43 @@ class NearestNeighbours(Engine):
             )
         self._k = n_neighbors
         self._class_weights = problem.class_weights(options.class_weight)
-        self._reach = np.where(problem.fold == TRAIN_ONLY, -1, np.inf)
+        reach = np.where(problem.fold == TRAIN_ONLY, -1, np.inf)
         self._neighbours = Neighbours(
-            problem.centred(), problem.one_hot, problem.fold, squared=True
+            problem.centred(), problem.one_hot, problem.fold, reach, squared=True
         )
+        self._target_by_rank = problem.data.y[self._neighbours.by_rank]
 
     def predict(self, mask: Masks) -> NDArray[Any]:
         if self.problem.data.classes:
-            return np.asarray(self._votes(mask).argmax(axis=1))
-        return np.asarray(self._targets(mask).mean(axis=0))
+            return self._poll(mask)[0]
+        ranks = self._neighbours.find(mask, self._k)[self.problem.tested] & ROW_BITS
+        return np.asarray(self._target_by_rank[ranks].mean(axis=1))
 
     def decide(self, mask: Masks) -> Decision:
-        votes = self._votes(mask)
+        winners, votes = self._poll(mask)
         shares = ratio(votes, votes.sum(axis=1, keepdims=True))
-        return Decision(votes.argmax(axis=1), shares[:, int(votes.shape[1] == 2) :])
+        return Decision(winners, shares[:, int(votes.shape[1] == 2) :])
 
-    def _targets(self, mask: Masks) -> NDArray[Any]:
-        """Those of each tested row's neighbours, as (k, row)."""
-        _, nearest = self._neighbours.find(mask, self._k, self._reach)
-        return self.problem.data.y[nearest[:, self.problem.tested]]
+    def _poll(self, mask: Masks) -> tuple[Ints, Floats]:
+        """Each tested row's class, and its votes as (row, class)."""
+        winners = np.empty(len(self.fold), np.int64)
+        votes = np.zeros((len(self.fold), self._class_weights.shape[1]))
+        keys, tested = self._neighbours.find(mask, self._k), self.problem.tested
+        _count(keys, self._target_by_rank, tested, self.fold, self._class_weights, votes, winners)
+        return winners, votes
 
-    def _votes(self, mask: Masks) -> Floats:
-        """As (tested row, class). A neighbour counts by its class's weight in the row's fold."""
-        rows, classes = len(self.fold), len(self.problem.data.classes)
-        ballots = self._targets(mask) + classes * np.arange(rows)
-        counts = np.bincount(ballots.ravel(), minlength=rows * classes).reshape(rows, classes)
-        return counts * self._class_weights[self.fold]
+
+@kernel
+def _count(
+    keys: Ints, labels: Ints, tested: Ints, fold: Ints, class_weights: Floats, votes: Floats,
+    winners: Ints,
+) -> None:  # fmt: skip
+    """A neighbour counts by its class's weight in the row's fold. Ties go to the first class."""
+    for i in range(len(tested)):
+        for j in range(keys.shape[1]):
+            votes[i, labels[keys[tested[i], j] & ROW_BITS]] += 1
+        winner, most = 0, 0.0
+        for label in range(votes.shape[1]):
+            vote = votes[i, label] = votes[i, label] * class_weights[fold[i], label]
+            winner, most = (label, vote) if vote > most else (winner, most)
+        winners[i] = winner
