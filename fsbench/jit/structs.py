@@ -4,7 +4,7 @@ A tuple of arrays is unpacked at each call, which is slow to run and slower to c
 """
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numba
@@ -33,10 +33,14 @@ class Struct:
     """
 
     def __post_init__(self) -> None:
-        fields = dict(vars(self))
-        self._numba_type_ = StructType({name: _type_of(each) for name, each in fields.items()})
-        self._cells = np.array([_cell(each) for each in fields.values()], np.uint64)
+        values = dict(vars(self))
+        self._numba_type_ = StructType({name: _type_of(each) for name, each in values.items()})
+        self._cells = np.array([_cell(each) for each in values.values()], np.uint64)
         self._address = self._cells.ctypes.data
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy's arrays are elsewhere, so it has to take their addresses anew."""
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
 
 def _type_of(value: Any) -> Any:

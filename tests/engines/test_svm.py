@@ -1,4 +1,11 @@
 import csv
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import time
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,6 +13,7 @@ import numpy as np
 import pytest
 from helpers import bundled, mask_of, mixed_tables, random_masks, table
 from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
 from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import OneHotEncoder
@@ -13,10 +21,12 @@ from sklearn.svm import SVC
 
 from fsbench import Scorer
 from fsbench.data import catalogue
+from fsbench.engines.engine import TRAIN_ONLY, Problem
 from fsbench.engines.estimator import Estimator
-from fsbench.engines.svm import rbf
+from fsbench.engines.svm import machine, rbf
 from fsbench.engines.svm.machine import SupportVectorMachine
 
+CLASSIFIED = [name for name in catalogue.names() if name not in catalogue.suites()["regression"]]
 LOGGED = list(
     csv.DictReader(Path(__file__).with_name("abc-logged-scores.csv").read_text().splitlines())
 )
@@ -48,7 +58,7 @@ def test_the_abc_papers_logged_subsets(logged):
 @pytest.mark.parametrize(
     "options", [{}, {"scale": "none", "nominal": "ordinal"}], ids=["default", "raw"]
 )
-@pytest.mark.parametrize("name", catalogue.names())
+@pytest.mark.parametrize("name", CLASSIFIED)
 def test_predictions_agree_with_svc(name, options):
     data = bundled(name)
     masks = random_masks(min(60, -(-4000 // data.n_rows)), data.n_features)
@@ -107,12 +117,128 @@ def test_a_score_does_not_depend_on_the_subsets_before_it():
     assert (scorer.accuracy(masks[::-1])[::-1] == forwards).all()
 
 
-def test_a_kernel_matrix_that_does_not_fit_changes_nothing(monkeypatch):
-    scorer, masks = Scorer(bundled("glass")), random_masks(5, 9)
-    whole = [scorer.predict(mask) for mask in masks]
+@pytest.mark.parametrize("C", [1, 100])
+@pytest.mark.parametrize("name", ["glass", "heart-c"])
+def test_a_small_cache_and_short_slices_change_nothing(name, C, monkeypatch):
+    data = bundled(name)
+    masks = random_masks(3, data.n_features)
+    whole = list(map(Scorer(data, C=C).decide, masks))
     monkeypatch.setattr(rbf, "CACHE_BYTES", 1)
-    assert len(rbf.row_cache(256)) == 3
-    assert np.array_equal([scorer.predict(mask) for mask in masks], whole)
+    monkeypatch.setattr(machine, "SLICE", 1)
+    for ours, expected in zip(map(Scorer(data, C=C).decide, masks), whole, strict=True):
+        assert np.array_equal(ours.predicted, expected.predicted)
+        assert np.array_equal(ours.scores, expected.scores)
+
+
+def test_the_kernel_cache_goes_with_its_scorer():
+    Scorer(bundled("iris")).accuracy(np.ones(4, bool))  # Compiles.
+    data, matrix = bundled("segment"), 4 * 2310**2
+    tracemalloc.start()
+    try:
+        first, second = Scorer(data), Scorer(data, C=2)
+        first.accuracy(np.ones(19, bool))
+        second.accuracy(np.ones(19, bool))
+        assert matrix < tracemalloc.get_traced_memory()[0] < 3 * matrix
+        del second
+        assert tracemalloc.get_traced_memory()[0] < matrix / 4
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_copy_does_not_lean_on_the_original():
+    scorer, masks = Scorer(bundled("glass")), random_masks(3, 9)
+    expected, copy = scorer.accuracy(masks), pickle.loads(pickle.dumps(scorer))
+    scorer.engine._points.values[:] = 0
+    assert (copy.accuracy(masks) == expected).all()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+@pytest.mark.parametrize(
+    "scorer",
+    [
+        "Scorer(load_dataset('diabetes'), C=1e9, gamma=0.01)",  # In libsvm.
+        "Scorer(load_dataset((random((20_000, 8)), random(20_000) < 0.5)), C=1000, gamma=1)",
+    ],
+)
+def test_ctrl_c_ends_a_long_solve(scorer):
+    script = f"""
+from numpy.random import random
+from fsbench import Scorer, load_dataset
+import sklearn.svm
+Scorer(load_dataset("iris")).accuracy([True] * 4)
+scorer = {scorer}
+print("solving", flush=True)
+scorer.accuracy([True] * 8)
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
+        try:
+            assert process.stdout.readline() == "solving\n"
+            time.sleep(0.5)
+            process.send_signal(signal.SIGINT)
+            _, errors = process.communicate(timeout=20)
+        finally:
+            process.kill()
+    assert errors.endswith("KeyboardInterrupt\n")
+
+
+@pytest.mark.parametrize("C", [1e-9, 1e-4, 1, 1e3, 1e6, 1e11, 1e300])
+@pytest.mark.parametrize("name", ["iris", "glass", "sonar"])
+def test_the_whole_range_of_c_and_gamma_agrees_with_svc(name, C):
+    data = bundled(name)
+    everything = np.ones((1, data.n_features), bool)
+    # Where libsvm is quick: beyond that, it takes minutes over classes that overlap.
+    gammas = [1e-9, 1e-6, 1e-3, 0.1, 3, 1e3, 1e9] if C <= 1e6 else [0.3, 3, 1e3, 1e9]
+    shares = [disagreement(data, everything, C=C, gamma=gamma, folds=3) for gamma in gammas]
+    assert sum(shares) * data.n_rows <= 1
+
+
+def test_kernel_values_too_small_for_float32_agree_with_svc():
+    rng = np.random.default_rng(0)
+    y = np.arange(100) % 2
+    data = table(5 * (rng.normal(size=(100, 20)) + y[:, None]), y)
+    assert disagreement(data, np.ones((1, 20), bool), scale="none", gamma=0.05) == 0
+
+
+@pytest.mark.parametrize("tol", [1e-3, 1])
+@pytest.mark.parametrize("C", [1e-6, 1e-3, 1, 1e3, 1e11])
+def test_shuffled_labels_score_chance(C, tol):
+    sonar, rng = bundled("sonar"), np.random.default_rng(0)
+    scorers = [Scorer(table(sonar.X, rng.permutation(sonar.y)), C=C, tol=tol) for _ in range(4)]
+    for metric in "balanced_accuracy", "auc":
+        mean = np.mean([scorer.score(metric, np.ones(60, bool)) for scorer in scorers])
+        assert abs(mean - 0.5) < 0.07
+
+
+def test_a_feature_that_says_nothing_gives_equal_scores(monkeypatch):
+    monkeypatch.delattr(SupportVectorMachine, "_fallback")
+    data = table(np.random.default_rng(0).integers(4, size=(200, 1)), np.arange(200) % 5 // 4)
+    assert Scorer(data).score("auc", [True]) == 0.5
+
+
+@pytest.mark.parametrize("C", [10, 1000])
+def test_a_large_c_needs_no_scikit_learn(C, monkeypatch):
+    monkeypatch.delattr(SupportVectorMachine, "_fallback")
+    assert disagreement(bundled("heart-c"), random_masks(6, 13), C=C) <= 0.001
+
+
+@given(
+    mixed_tables(), st.sampled_from([0.3, 3, 300]), st.sampled_from([None, "balanced"]), st.data()
+)
+def test_any_folds_give_what_each_gives_alone(data, C, class_weight, draws):
+    """Uneven folds that lack classes, started from all rows, against a fresh start for each."""
+    rng = np.random.default_rng(draws.draw(st.integers(0, 2**32)))
+    data = table(np.nan_to_num(data.X) + rng.normal(size=data.X.shape), data.y)
+    fold = np.unique(rng.geometric(0.4, data.n_rows) + data.y, return_inverse=True)[1]
+    options = SupportVectorMachine.Options(C=C, class_weight=class_weight, tol=1e-5)
+
+    def predict(fold):
+        problem = Problem(data, fold, np.ones(data.n_rows, bool), "zscore", "onehot")
+        return SupportVectorMachine(problem, options).predict(np.ones(data.n_features, bool))
+
+    together = predict(fold)
+    for k in range(fold.max() + 1):
+        assert (together[fold == k] == predict(np.where(fold == k, 0, TRAIN_ONLY))).all()
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced", "by label"])

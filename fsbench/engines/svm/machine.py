@@ -1,34 +1,32 @@
-"""Cross-validation of an RBF C-SVC, one against one.
+"""Cross-validation of an RBF C-SVC, one against one. What float32 cannot decide goes to SVC."""
 
-All folds and class pairs share one kernel matrix. Each pair is solved once on all rows, and each
-fold starts from that solution. Nothing carries over from one subset to the next.
-"""
-
-from typing import Any, ClassVar, Literal, NamedTuple
+import threading
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
-from fsbench.arrays import Floats, Ints, Masks, Singles
+from fsbench.arrays import Floats, Ints, Masks
 from fsbench.data.dataset import Dataset
 from fsbench.engines.engine import ClassWeight, Decision, Engine, Problem
-from fsbench.engines.svm.rbf import Gram, empty_gram, fetch, row_cache, split_points
-from fsbench.engines.svm.smo import Dual, assign, bar, empty_dual, for_pair, release, solve
-from fsbench.jit import kernel, routine
-from fsbench.jit.lanes import WIDTH, blocks, fill, load, single, store, total
+from fsbench.engines.svm.active_set import empty_basis
+from fsbench.engines.svm.dual import empty_dual
+from fsbench.engines.svm.folds import ALL_ROWS, DONE, FLAT, TIED, UNFINISHED, Validation, advance
+from fsbench.engines.svm.rbf import arrange, empty_gram
+from fsbench.engines.svm.votes import empty_ballot
+from fsbench.interrupts import interruptibly
 from fsbench.metrics import Task
 from fsbench.parameters import Parameters
 
+SLICE = 50_000_000
+"""The work between two returns to Python: some tenths of a second."""
 
-class Layout(NamedTuple):
-    """The rows, sorted by class and padded."""
-
-    points: Singles
-    kinds: Ints
-    starts: Ints  # Each class's first row, and the end of the padding.
-    counts: Ints
-    members: Ints  # The tested rows, by fold and then by class.
-    bounds: Ints  # (fold, class + 1): where each group starts in `members`.
+_MAX_C = 1e9
+"""Alphas give way to scikit-learn far below this, so a higher bound would change nothing."""
 
 
 class SupportVectorMachine(Engine):
@@ -56,154 +54,99 @@ class SupportVectorMachine(Engine):
 
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
-        self._gamma, self._tolerance = options.gamma, options.tol
-        self._C = options.C * problem.class_weights(options.class_weight)
-        y, classes = problem.data.y, len(problem.data.classes)
-        counts = np.bincount(y, minlength=classes)
-        starts = np.concatenate([[0], WIDTH * blocks(counts).cumsum()])
-        place = np.empty(len(y), np.int64)
-        padding_before = starts[:-1] - (counts.cumsum() - counts)
-        place[np.argsort(y, kind="stable")] = np.arange(len(y)) + padding_before.repeat(counts)
-        values = np.zeros((problem.data.n_features, starts[-1]))
-        values[:, place] = problem.centred().T
-        points, kinds = split_points(values, problem.one_hot, self._gamma or 1)
-
+        self._options, y, classes = options, problem.data.y, len(problem.data.classes)
+        self._points, place = arrange(
+            problem.centred(), y, classes, problem.one_hot, options.gamma or 1
+        )
         self._tested = place[problem.tested]
-        group = (problem.fold * classes + y)[problem.tested]
-        order = np.argsort(group, kind="stable")
-        edges = classes * np.arange(problem.n_folds)[:, None] + np.arange(classes + 1)
-        bounds = np.searchsorted(group[order], edges)
-        self._layout = Layout(points, kinds, starts, counts, self._tested[order], bounds)
+        held_out = np.zeros((problem.n_folds, classes), np.int64)
+        np.add.at(held_out, (self.fold, self.truth), 1)
+        C = np.minimum(options.C * problem.class_weights(options.class_weight), _MAX_C)
+        C *= self._points.counts > held_out
+        self._C = np.vstack([C.max(axis=0), C])
 
     def predict(self, mask: Masks) -> Ints:
-        return self._decide(mask, scored=False).predicted
+        if run := self._validate(mask, scored=False):
+            return run.ballot.predicted[self._tested]
+        return interruptibly(self._fallback.predict, mask)
 
     def decide(self, mask: Masks) -> Decision:
-        return self._decide(mask, scored=True)
+        return Decision(self.predict(mask), self._scores(mask))
 
-    def _decide(self, mask: Masks, scored: bool) -> Decision:
-        layout, features = self._layout, np.flatnonzero(mask)
-        gamma = float(self._gamma or 1 / len(features))
-        cache = row_cache(layout.points.shape[2])
-        classes = len(layout.counts)
-        scores = np.empty((layout.starts[-1] * scored, classes))
-        predicted = _cross_validate(
-            layout, features, gamma, self._C, self._tolerance, cache, scores
+    def scores_each(self, masks: Masks) -> NDArray[Any]:
+        return np.array([self._scores(mask) for mask in masks])
+
+    def _scores(self, mask: Masks) -> NDArray[Any]:
+        if run := self._validate(mask, scored=True):
+            return run.ballot.scores[self._tested, int(self._points.classes == 2) :]
+        return interruptibly(self._fallback.decide, mask).scores
+
+    def _validate(self, mask: Masks, scored: bool) -> Validation | None:
+        """The finished work on a subset, unless float32 is too coarse for it."""
+        if (run := _workspace.of.get(self)) is None:
+            _workspace.of.clear()
+            run = _workspace.of[self] = self._empty_validation()
+        run.mask[:] = mask
+        gamma = self._options.gamma or 1 / np.count_nonzero(mask)
+        state = advance(run, gamma, scored, SLICE)
+        while state == UNFINISHED:
+            state = advance(run, 0.0, scored, SLICE)
+        if state == DONE:
+            return run
+        # On an ordinary scale, a flat model or a tie is the true answer, as when a feature says
+        # nothing. Elsewhere it may be rounding: of the kernel to 1 or 0, or of alpha.
+        width, C = gamma * self._variances[mask].sum(), self._options.C
+        is_faint = 0 < C * min(width, 1) < 0.01
+        is_true = state == FLAT or (state == TIED and width < 4 and C <= 100)
+        return run if is_true and not is_faint else None
+
+    def _empty_validation(self) -> Validation:
+        points, folds, tolerance = self._points, self.problem.n_folds, self._options.tol
+        gram = empty_gram(points)
+        return Validation(
+            dual=empty_dual(gram),
+            basis=empty_basis(points.length),
+            whole=empty_dual(gram),
+            whole_basis=empty_basis(points.length),
+            ballot=empty_ballot(points, self._tested, self.fold),
+            mask=np.empty(points.features, np.int8),
+            C=self._C,
+            folds=folds,
+            # A lone fold is a held-out test, from whose rows not even the start may learn. And
+            # under a loose tolerance, a fold would keep what the start has learnt from its rows.
+            first_fold=ALL_ROWS if folds > 1 and tolerance <= 1e-2 else 0,
+            tolerance=tolerance,
         )
-        scores = scores[self._tested, int(classes == 2) :] if scored else scores
-        return Decision(predicted[self._tested], scores)
+
+    @cached_property
+    def _variances(self) -> Floats:
+        problem = self.problem
+        variances: Floats = problem.points()[problem.fitted].clip(-1e30, 1e30).var(axis=0)
+        return np.where(problem.one_hot, np.minimum(variances, 1), variances)
+
+    @cached_property
+    def _fallback(self) -> Engine:
+        from sklearn.svm import SVC  # It takes a second to import.
+
+        from fsbench.engines.estimator import Estimator, Recipe
+
+        # SVC gives a tied vote to the first class in sorted order, so it gets their numbers.
+        data, options = self.problem.data, self._options.model_dump(exclude_none=True)
+        numbers = {name: str(number) for number, name in enumerate(data.classes)}
+        if isinstance(weights := options.get("class_weight"), dict):
+            options["class_weight"] = {numbers[name]: each for name, each in weights.items()}
+        problem = replace(self.problem, data=replace(data, classes=tuple(numbers.values())))
+        recipe = Recipe(SVC(**options))
+        if self._options.gamma is None:
+            recipe = recipe._replace(options_for=self.counterpart_options)
+        return Estimator(problem, recipe)
 
 
-@kernel
-def _cross_validate(
-    layout: Layout,
-    features: Ints,
-    gamma: float,
-    C: Floats,
-    tolerance: float,
-    cache: Singles,
-    scores: Floats,
-) -> Ints:
-    gram = empty_gram(layout.points, layout.kinds, layout.starts, features, gamma, cache)
-    classes, folds, length = len(layout.counts), len(layout.bounds), layout.starts[-1]
-    weights = np.empty((folds, classes, length), np.float32)  # (fold, opponent, row)
-    bias = np.empty((folds, classes, classes))
-    wins = np.zeros(length, np.int64)
-    whole, part = empty_dual(length), empty_dual(length)
-    spare = np.empty(classes)
-    warm = folds > 1 and (C[0] == C).all()
-    for a in range(classes):
-        for b in range(a + 1, classes):
-            whole = for_pair(whole, gram, a, b, C[0])
-            _start(whole, gram, layout)
-            # A lone fold is a held-out test, from whose rows not even the start may learn.
-            if warm and layout.counts[a] * C[0, a] and layout.counts[b] * C[0, b]:
-                solve(whole, gram, tolerance)
-            for fold in range(folds):
-                part = for_pair(part, gram, a, b, C[fold])
-                bias[fold, a, b] = _solve_fold(whole, part, gram, layout, fold, tolerance)
-                _keep(part, layout, fold, bias[fold, a, b], weights[fold], wins)
+class _Workspace(threading.local):
+    """A thread keeps the kernel cache of the engine that it used last, while that engine lives."""
 
-    predicted = np.empty(length, np.int64)
-    for fold in range(folds):
-        for c in range(classes):
-            for row in layout.members[layout.bounds[fold, c] : layout.bounds[fold, c + 1]]:
-                if len(scores):
-                    predicted[row] = _vote(gram, row, weights[fold], bias[fold], scores[row])
-                elif wins[row] == classes - 1:  # No other class can match that.
-                    predicted[row] = c
-                elif classes == 2:
-                    predicted[row] = 1 - c
-                else:
-                    predicted[row] = _vote(gram, row, weights[fold], bias[fold], spare)
-    return predicted
+    def __init__(self) -> None:
+        self.of: WeakKeyDictionary[Engine, Validation] = WeakKeyDictionary()
 
 
-@routine
-def _start(dual: Dual, gram: Gram, layout: Layout) -> None:
-    """alpha = 0."""
-    for c, y in ((dual.a, 1), (dual.b, -1)):
-        for row in range(layout.starts[c], layout.starts[c + 1]):
-            dual.gradient[row] = y
-            assign(dual, gram, row, 0.0)
-            if row >= layout.starts[c] + layout.counts[c]:
-                bar(dual, row)
-
-
-@routine
-def _solve_fold(
-    whole: Dual, part: Dual, gram: Gram, layout: Layout, fold: int, tolerance: float
-) -> float:
-    """Turn the solution on all rows into the one without `fold`, and return its bias."""
-    for k in range(len(whole.blocks)):
-        at = whole.blocks[k]
-        store(part.alpha, at, load(whole.alpha, at))
-        store(part.gradient, at, load(whole.gradient, at))
-        store(part.no_rise, at, load(whole.no_rise, at))
-        store(part.no_fall, at, load(whole.no_fall, at))
-    bounds = layout.bounds[fold]
-    for c, forfeit in ((whole.a, -np.inf), (whole.b, np.inf)):
-        # No row of c is left to train on, or none counts.
-        if bounds[c + 1] - bounds[c] == layout.counts[c] or not part.C[int(c == whole.b)]:
-            return forfeit
-        for k in range(bounds[c], bounds[c + 1]):
-            bar(part, layout.members[k])
-    for c in (whole.a, whole.b):
-        for k in range(bounds[c], bounds[c + 1]):
-            if part.alpha[layout.members[k]]:
-                release(part, gram, layout.members[k])
-    return solve(part, gram, tolerance)
-
-
-@routine
-def _keep(dual: Dual, layout: Layout, fold: int, bias: float, weights: Singles, wins: Ints) -> None:
-    """Store a fold's multipliers, and count the duels that its rows win for their own class."""
-    for c, opponent, y in ((dual.a, dual.b, 1), (dual.b, dual.a, -1)):
-        for at in range(layout.starts[c], layout.starts[c + 1], WIDTH):
-            store(weights, (opponent, at), single(load(dual.alpha, at)))
-        for k in range(layout.bounds[fold, c], layout.bounds[fold, c + 1]):
-            row = layout.members[k]
-            wins[row] += (y - dual.gradient[row] + bias > 0) == (y > 0)
-
-
-@kernel
-def _vote(gram: Gram, row: int, weights: Singles, bias: Floats, scores: Floats) -> int:
-    """The class that wins most duels; the first on a tie. Scores are votes, parted by margins."""
-    votes, margins = np.zeros(len(bias), np.int64), np.zeros(len(bias))
-    for a in range(len(bias)):
-        for b in range(a + 1, len(bias)):
-            slot = fetch(gram, row, a, b, -1)
-            decision = fill(np.float32(0))
-            for c, opponent in ((a, b), (b, a)):
-                for at in range(gram.starts[c], gram.starts[c + 1], WIDTH):
-                    decision += load(gram.rows, (slot, at)) * load(weights, (opponent, at))
-            margin = total(decision) + bias[a, b]
-            votes[a if margin > 0 else b] += 1
-            if np.isfinite(margin):
-                margins[a] += margin
-                margins[b] -= margin
-    for c in range(len(bias)):
-        scores[c] = votes[c] + margins[c] / (3 * (abs(margins[c]) + 1))
-    if len(bias) == 2:
-        scores[1] = margins[1]
-    return int(votes.argmax())
+_workspace = _Workspace()

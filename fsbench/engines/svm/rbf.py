@@ -1,143 +1,226 @@
 """The RBF kernel matrix of one subset, computed as the solver asks for its rows."""
 
 import math
-import threading
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsbench.arrays import Floats, Ints, Masks, Singles
-from fsbench.jit import inlined, kernel, routine
-from fsbench.jit.lanes import WIDTH, aligned, as_exponent, fill, load, maximum, minimum, store
+from fsbench.jit.lanes import (
+    WIDTH,
+    aligned,
+    as_integers,
+    exp2,
+    fill,
+    largest,
+    load,
+    maximum,
+    minimum,
+    store,
+    where,
+)
+from fsbench.jit.parts import inlined_part, part
+from fsbench.jit.structs import Struct, beyond
+
+TILE = 4
+"""Rows are computed so many at a time, which reads the points once for all of them."""
 
 CACHE_BYTES = 2 << 30
 """Enough for a whole matrix of 23,000 rows. Beyond that, the oldest row makes way."""
 
-Index: TypeAlias = int | np.integer[Any]
-"""In the solver's inner loop it is unsigned, which spares each access a check for negatives."""
+MIN_SLOTS = 64
+"""The cache's rows. A solver holds up to four at once, and none may make way while it gets them."""
 
-PLAIN, ONE_HOT, WIDE = range(3)
-"""Kinds of feature. A WIDE one is so large that float32 would blur the gaps between close rows."""
+FAR = np.float32(1e30)
+"""Added to a row's value, or taken from it, this keeps the row from being chosen."""
 
 _LOG2_E = math.log2(math.e)
-_TAYLOR = tuple(math.log(2) ** power / math.factorial(power) for power in range(7, -1, -1))
-_ROUNDER = 1.5 * 2**23 + 127  # Adding it to x leaves round(x) + 127 in a float32's last bits.
-_threads = threading.local()
 
 
-class Gram(NamedTuple):
-    """Rows are sorted by class, and each class is padded to whole blocks."""
+@dataclass(eq=False)
+class Points(Struct):
+    """The rows, sorted by class. Each class is padded to whole blocks."""
 
-    points: Singles  # (2, feature, row): each value, and what rounding took from it.
-    kinds: Ints
-    starts: Ints  # Each class's first row, and the end.
-    features: Ints  # The PLAIN ones first.
-    plain: int
-    origin: Singles  # Room for one row's points.
-    gamma: float
-    rows: Singles  # (slot, row)
-    ready: Masks  # (slot, class): the parts of a row that have been computed.
+    values: Singles  # (feature, row)
+    errors: Singles  # What rounding took from them.
+    caps: Singles  # The most that a feature adds to a squared distance; 0 marks a plain one.
+    starts: Ints  # Each class's first row, and the end of the padding.
+    counts: Ints
+    class_of: Ints
+    position: NDArray[np.int32]  # 0, 1, 2, ...
+    features: int
+    classes: int
+    length: int
+    row_bits: int  # 2 ** k - 1, no less than the last row.
+
+
+def arrange(
+    values: Floats, y: Ints, classes: int, one_hot: Masks, gamma: float
+) -> tuple[Points, Ints]:
+    """The points for centred values of shape (row, feature), and where each row went."""
+    counts = np.bincount(y, minlength=classes)
+    room = counts + -counts % WIDTH
+    starts = np.r_[0, room.cumsum()]
+    length, place = int(starts[-1]), np.empty(len(y), np.int64)
+    padding_before = starts[:-1] - (counts.cumsum() - counts)
+    place[np.argsort(y, kind="stable")] = np.arange(len(y)) + padding_before.repeat(counts)
+
+    values = np.where(one_hot, 2 * values, values).clip(-1e30, 1e30).T
+    rounded, errors = aligned((2, len(values), length), np.float32)
+    rounded[:, place] = values
+    errors[:, place] = values - rounded[:, place]
+    # In a feature with very large values, float32 alone would blur the gaps between close rows.
+    blurred = np.abs(errors).max(axis=1) > 2e-6 / math.sqrt(gamma)
+    caps = np.select([one_hot, blurred], [2, np.inf]).astype(np.float32)
+    class_of, position = np.arange(classes).repeat(room), np.arange(length, dtype=np.int32)
+    sizes = len(values), classes, length, 2 ** length.bit_length() - 1
+    return Points(rounded, errors, caps, starts, counts, class_of, position, *sizes), place
+
+
+@dataclass(eq=False)
+class Gram(Struct):
+    points: Points
+    packed: Singles  # (block, column, lane): plain features, then the others beside their errors.
+    caps: Singles  # (column)
+    origins: Singles  # (column, TILE): the rows being computed.
+    tile: Ints  # Where their slots start.
+    cache: Singles  # (slot, row)
+    ready: Singles  # (class, row): FAR if the row has been computed against the class, else 0.
     slot_of: Ints  # -1 for a row that has none.
-    owner: Ints  # Each slot's row, and lastly the slot to give out next.
+    owner: Ints  # Each slot's row.
+    used: Ints  # When each slot was last asked for.
+    slots: int
+    claimed: int = 0  # How often a slot has come up to be given out.
+    clock: int = 0
+    plain: int = 0
+    columns: int = 0
+    exponent: float = 0.0  # Of 2, for each unit of squared distance.
+    work: int = 0  # Roughly, operations on blocks. The solvers add theirs.
 
 
-def split_points(values: Floats, one_hot: Masks, gamma: float) -> tuple[Singles, Ints]:
-    """A Gram's points and kinds, from centred values of shape (feature, row)."""
-    values = values.clip(-1e30, 1e30)
-    points = aligned((2, *values.shape), np.float32)
-    points[0] = values
-    points[1] = values - points[0]
-    blurred = np.abs(points[1]).max(axis=1) * math.sqrt(gamma) > 2e-6
-    return points, np.where(one_hot, ONE_HOT, np.where(blurred, WIDE, PLAIN))
-
-
-def row_cache(length: int) -> Singles:
-    """Room for kernel rows. Each thread reuses one buffer, since fresh memory is slow to touch."""
-    slots = max(3, min(length, CACHE_BYTES // (4 * length)))
-    if len(getattr(_threads, "buffer", ())) < slots * length:
-        _threads.buffer = aligned((slots * length,), np.float32)
-    cache: Singles = _threads.buffer[: slots * length].reshape(slots, length)
-    return cache
-
-
-@kernel
-def empty_gram(
-    points: Singles, kinds: Ints, starts: Ints, features: Ints, gamma: float, cache: Singles
-) -> Gram:
-    plain = kinds[features] == PLAIN
-    owner = np.full(len(cache) + 1, -1)
-    owner[-1] = 0
+def empty_gram(points: Points) -> Gram:
+    """Room for any subset."""
+    columns, length = points.features + int(np.count_nonzero(points.caps)), points.length
+    slots = max(MIN_SLOTS, min(length, CACHE_BYTES // (4 * length)))
     return Gram(
-        points=points,
-        kinds=kinds,
-        starts=starts,
-        features=np.concatenate((features[plain], features[~plain])),
-        plain=plain.sum(),
-        origin=np.empty((2, len(features)), np.float32),
-        gamma=gamma,
-        rows=cache,
-        ready=np.empty((len(cache), len(starts) - 1), np.bool_),
-        slot_of=np.full(starts[-1], -1),
-        owner=owner,
+        points,
+        packed=aligned((columns, length), np.float32),
+        caps=np.empty(columns, np.float32),
+        origins=np.empty((columns, TILE), np.float32),
+        tile=np.empty(TILE, np.int64),
+        cache=aligned((slots, length), np.float32),
+        ready=aligned((points.classes, length), np.float32),
+        slot_of=np.empty(length, np.int64),
+        owner=np.empty(slots, np.int64),
+        used=np.empty(slots, np.int64),
+        slots=slots,
     )
 
 
-@inlined
-def fetch(gram: Gram, row: Index, a: int, b: int, keep: Index) -> Index:
-    """The slot that holds `row` against classes a and b. Slot `keep` stays valid."""
+@part
+def choose(gram: Gram, mask: NDArray[np.int8], gamma: float) -> None:
+    """Forget the last subset, and take up this one."""
+    points, length = gram.points, gram.points.length
+    plain = columns = 0
+    for f in range(points.features):
+        plain += mask[f] & (points.caps[f] == 0)
+        columns += mask[f] * (1 + (points.caps[f] > 0))
+    gram.plain, gram.columns, gram.exponent, gram.claimed = plain, columns, -gamma * _LOG2_E, 0
+    front, back = 0, plain
+    for f in range(points.features):
+        if mask[f]:
+            cap = points.caps[f]
+            column = back if cap else front
+            front, back = front + (cap == 0), back + 2 * (cap > 0)
+            gram.caps[column] = cap
+            for at in range(0, length, WIDTH):
+                to = at * columns + column * WIDTH
+                store(gram.packed, to, load(points.values, f * length + at))
+                if cap:
+                    store(gram.packed, to + WIDTH, load(points.errors, f * length + at))
+    for at in range(0, length, WIDTH):
+        store(gram.slot_of, at, -1)
+        for c in range(points.classes):
+            store(gram.ready, c * length + at, 0)
+
+
+@inlined_part
+def use(gram: Gram, row: int) -> int:
+    """Where a row starts in the cache."""
     slot = gram.slot_of[row]
-    if slot < 0 or not (gram.ready[slot, a] and gram.ready[slot, b]):
-        slot = _compute(gram, np.int64(row), a, b, np.int64(keep))
-    return np.uint32(slot)
+    gram.used[slot] = gram.clock = gram.clock + 1
+    return int(slot * gram.points.length)
 
 
-@routine
-def _compute(gram: Gram, row: Index, a: int, b: int, keep: Index) -> int:
-    slot = gram.slot_of[row]
-    if slot < 0:
-        slot = (gram.owner[-1] + (gram.owner[-1] == keep)) % len(gram.rows)
-        if gram.owner[slot] >= 0:
-            gram.slot_of[gram.owner[slot]] = -1
-        gram.owner[slot], gram.slot_of[row] = row, slot
-        gram.owner[-1] = (slot + 1) % len(gram.rows)
-        for c in range(gram.ready.shape[1]):
-            gram.ready[slot, c] = False
-    for i, f in enumerate(gram.features):
-        gram.origin[0, i], gram.origin[1, i] = gram.points[0, f, row], gram.points[1, f, row]
-    for c in (a, b):
-        if not gram.ready[slot, c]:
-            gram.ready[slot, c] = True
-            for at in range(gram.starts[c], gram.starts[c + 1], WIDTH):
-                store(gram.rows, (slot, at), _distance(gram, at) * (-gram.gamma * _LOG2_E))
-            for at in range(gram.starts[c], gram.starts[c + 1], WIDTH):
-                store(gram.rows, (slot, at), _exp2(load(gram.rows, (slot, at))))
-    return int(slot)
+@inlined_part
+def _claim_slot(gram: Gram, row: int) -> None:
+    """Once all slots are taken, they make way in turn, except those just used."""
+    slot = gram.claimed % gram.slots
+    if gram.claimed >= gram.slots:
+        while gram.clock - gram.used[slot] < MIN_SLOTS - 1:
+            gram.claimed += 1
+            slot = gram.claimed % gram.slots
+        gram.slot_of[gram.owner[slot]] = -1
+        for c in range(gram.points.classes):
+            gram.ready[c * gram.points.length + gram.owner[slot]] = 0
+    gram.owner[slot], gram.slot_of[row] = row, slot
+    gram.claimed += 1
 
 
-@inlined
-def _distance(gram: Gram, at: int) -> Any:
-    """Squared distances from the origin to a block of rows."""
-    distance = fill(np.float32(0))
-    for i in range(len(gram.features)):
-        f = gram.features[i]
-        gap = load(gram.points, (0, f, at)) - gram.origin[0, i]
-        if i < gram.plain:
-            distance += gap * gap
-        elif gram.kinds[f] == ONE_HOT:
-            distance += minimum(gap * gap, 1) * 2
-        else:
-            gap += load(gram.points, (1, f, at)) - gram.origin[1, i]
-            distance += gap * gap
-    return distance
+@part
+def compute(gram: Gram, row: int, c: int, urgency: Singles, sign: float) -> None:
+    """Compute a row against class c.
+
+    The tile is filled with the classmates that are highest in `sign * urgency`.
+    """
+    points, length, columns = gram.points, gram.points.length, gram.columns
+    ready, own = beyond(gram.ready, c * length), points.class_of[row]
+    ready[row] = FAR
+    mates, end = fill(np.int32(0)), points.starts[own] + points.counts[own]
+    for at in range(points.starts[own], end, WIDTH):
+        rows = load(points.position, at)
+        need = maximum(load(urgency, at) * sign + 16, 1) - load(ready, at)
+        mates = maximum(where(rows < end, as_integers(need) & ~points.row_bits | rows, 0), mates)
+
+    for k in range(TILE):
+        if gram.slot_of[row] < 0:
+            _claim_slot(gram, row)
+        ready[row], gram.tile[k] = FAR, use(gram, row)
+        source = beyond(gram.packed, (row & -WIDTH) * columns + (row & WIDTH - 1))
+        for i in range(columns):
+            gram.origins[i * TILE + k] = source[i * WIDTH]
+        best = largest(mates)
+        if best:
+            row, mates = best & points.row_bits, where(mates == best, 0, mates)
+
+    _fill_tile(gram, points.starts[c], points.starts[c + 1])
+    gram.work += points.counts[c] * columns
 
 
-@inlined
-def _exp2(x: Any) -> Any:
-    """2 ** x for x <= 0, to float32 precision. It stops at 2 ** -60, clear of slow denormals."""
-    x = maximum(x, -60)
-    whole = x + _ROUNDER
-    fraction = x - (whole - _ROUNDER)
-    power = fill(np.float32(_TAYLOR[0]))
-    for coefficient in _TAYLOR[1:]:
-        power = power * fraction + coefficient
-    return power * as_exponent(whole)
+@inlined_part
+def _fill_tile(gram: Gram, start: int, end: int) -> None:
+    origins, tile, cache = gram.origins, gram.tile, gram.cache
+    plain, columns, exponent = gram.plain, gram.columns, np.float32(gram.exponent)
+    for at in range(start, end, WIDTH):
+        block = beyond(gram.packed, at * columns)
+        d0 = d1 = d2 = d3 = fill(np.float32(0))
+        for i in range(plain):
+            x, origin = load(block, i * WIDTH), beyond(origins, i * TILE)
+            g0, g1, g2, g3 = x - origin[0], x - origin[1], x - origin[2], x - origin[3]
+            d0, d1, d2, d3 = d0 + g0 * g0, d1 + g1 * g1, d2 + g2 * g2, d3 + g3 * g3
+        store(cache, tile[0] + at, d0)
+        store(cache, tile[1] + at, d1)
+        store(cache, tile[2] + at, d2)
+        store(cache, tile[3] + at, d3)
+    for k in range(TILE):
+        if k and tile[k] == tile[k - 1]:  # There were too few classmates.
+            break
+        values = beyond(cache, tile[k])
+        for at in range(start, end, WIDTH):
+            block, distance = beyond(gram.packed, at * columns), load(values, at)
+            for i in range(plain, columns, 2):
+                gap = load(block, i * WIDTH) - origins[i * TILE + k]
+                gap += load(block, (i + 1) * WIDTH) - origins[(i + 1) * TILE + k]
+                distance += minimum(gap * gap, gram.caps[i])
+            store(values, at, exp2(distance * exponent))

@@ -1,0 +1,241 @@
+"""An active-set method: dear steps, whose number does not grow with C.
+
+The rows of the basis are kept optimal among themselves, which is a linear system in their alphas
+and the bias. Other rows enter one at a time, and a row leaves when it meets a bound (Cauwenberghs
+and Poggio 2001). The system's inverse follows by updates of rank one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsbench.arrays import Floats, Ints
+from fsbench.engines.svm.dual import Dual, bounds, kernel_row, move
+from fsbench.jit.lanes import (
+    WIDTH,
+    aligned,
+    as_integers,
+    bits,
+    fill,
+    largest,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    smallest,
+    store,
+    total,
+    where,
+)
+from fsbench.jit.parts import inlined_part, part
+from fsbench.jit.structs import Struct, beyond
+
+MAX_SIZE = 1024
+
+
+@dataclass(eq=False)
+class Basis(Struct):
+    """Place 0 stands for the bias. Past `size`, the last block of a row of the inverse is zero."""
+
+    inverse: Floats  # Of [[0, 1], [1, K]].
+    rows: Ints
+    value: Floats  # Their alphas,
+    settled: Floats  # and those that the gradient shows.
+    low: Floats
+    high: Floats
+    column: Floats  # The right-hand side,
+    direction: Floats  # and the inverse times it.
+    reach: Floats  # The share of a step that each can take.
+    capacity: int
+    stride: int
+    curvature: float = 0.0  # Of the objective, as the entering row moves.
+    size: int = 0  # 0 while the method is not in use.
+
+
+def empty_basis(length: int) -> Basis:
+    capacity = min(length + WIDTH, MAX_SIZE)
+    stride = capacity + WIDTH // 2  # Rows a power of two apart would compete for the CPU's cache.
+    inverse, rows = aligned((capacity, stride), np.float64), np.zeros(capacity, np.int64)
+    value, settled, low, high, column, direction, reach = aligned((7, capacity), np.float64)
+    return Basis(
+        inverse, rows, value, settled, low, high, column, direction, reach, capacity, stride
+    )
+
+
+@part
+def copy_basis(source: Basis, target: Basis) -> None:
+    size = target.size = source.size
+    for k in range(size):
+        target.rows[k] = source.rows[k]
+        for at in range(k * source.stride, k * source.stride + size, WIDTH):
+            store(target.inverse, at, load(source.inverse, at))
+
+
+@inlined_part
+def restart(basis: Basis, row: int) -> None:
+    """Make one row the whole basis."""
+    store(basis.inverse, 0, 0)
+    store(basis.inverse, basis.stride, 0)
+    basis.inverse[0], basis.inverse[1], basis.inverse[basis.stride] = -1, 1, 1
+    basis.rows[1], basis.size = row, 2
+
+
+@part
+def remove(basis: Basis, place: int) -> None:
+    """Drop one of several rows, and adjust the direction and its curvature."""
+    inverse, stride, last = basis.inverse, basis.stride, basis.size - 1
+    line, column, direction = beyond(inverse, place * stride), basis.column, basis.direction
+    diagonal, lead = line[place], direction[place]
+    for at in range(0, last + 1, WIDTH):
+        store(column, at, load(line, at))
+        store(direction, at, load(direction, at) - load(line, at) * (lead / diagonal))
+        store(line, at, load(inverse, last * stride + at))
+    for k in range(last):
+        inverse[k * stride + place] = inverse[k * stride + last]
+        inverse[k * stride + last] = 0
+    for vector in (column, direction, basis.value, basis.settled, basis.low, basis.high):
+        vector[place] = vector[last]
+        vector[last] = 0
+    basis.rows[place], basis.size = basis.rows[last], last
+    basis.curvature += lead * lead / diagonal
+    _add_outer(basis, column, -1 / diagonal)
+
+
+@inlined_part
+def _append(basis: Basis, row: int) -> None:
+    """Add the row whose direction has been found."""
+    size, inverse, stride = basis.size, basis.inverse, basis.stride
+    if size % WIDTH == 0:
+        store(basis.direction, size, 0)
+        for k in range(size):
+            store(inverse, k * stride + size, 0)
+    for at in range(0, size + 1, WIDTH):
+        store(inverse, size * stride + at, 0)
+    basis.direction[size], basis.rows[size], basis.size = -1, row, size + 1
+    _add_outer(basis, basis.direction, 1 / basis.curvature)
+
+
+@part
+def _add_outer(basis: Basis, vector: Floats, factor: float) -> None:
+    size, stride = basis.size, basis.stride
+    for at in range(0, size, WIDTH):
+        strip, scaled = beyond(basis.inverse, at), load(vector, at) * factor
+        for k in range(size):
+            store(strip, k * stride, load(strip, k * stride) + scaled * vector[k])
+
+
+@part
+def _find_direction(basis: Basis) -> None:
+    size, stride, column = basis.size, basis.stride, basis.column
+    explained = fill(0.0)
+    for at in range(0, size, WIDTH):
+        strip, product = beyond(basis.inverse, at), fill(0.0)
+        for k in range(size):
+            product += load(strip, k * stride) * column[k]
+        store(basis.direction, at, product)
+        explained += product * load(column, at)
+    basis.curvature = 1 - total(explained)
+
+
+@part
+def _step(basis: Basis, step: float) -> tuple[float, int]:
+    """Go against the direction. Returns how far, and the place that met a bound, or else 0."""
+    shares = fill(1.0)
+    for at in range(0, basis.size, WIDTH):
+        change = load(basis.direction, at) * -step
+        bound = where(change > 0, load(basis.high, at), load(basis.low, at))
+        reach = where(change != 0, (bound - load(basis.value, at)) / change, 1.0)
+        store(basis.reach, at, reach)
+        shares = minimum(reach, shares)
+    share, place = smallest(shares), 0
+    step *= share * (share > 0)
+    for at in range(0, basis.size, WIDTH):
+        store(basis.value, at, load(basis.value, at) - load(basis.direction, at) * step)
+        found = bits(load(basis.reach, at) == share)
+        if found and share < 1:
+            place = at + lowest_bit(found)
+    return step, place
+
+
+@inlined_part
+def _optimise_basis(basis: Basis, dual: Dual, tolerance: float) -> None:
+    """Take up alpha as it is, and level the gradient within the basis."""
+    bias, unrest = dual.gradient[basis.rows[1]], abs(dual.excess) > dual.crumb
+    basis.value[0], basis.low[0], basis.high[0] = bias, -np.inf, np.inf
+    basis.column[0] = -dual.excess
+    for k in range(1, basis.size):
+        row = basis.rows[k]
+        basis.value[k] = basis.settled[k] = dual.alpha[row]
+        basis.low[k], basis.high[k] = bounds(dual, row)
+        basis.column[k] = dual.gradient[row] - bias
+        unrest |= abs(basis.column[k]) > tolerance / 8
+    if unrest:
+        _find_direction(basis)
+        left = -1.0
+        while True:
+            taken, place = _step(basis, left)
+            if not place or basis.size == 2:
+                break
+            left -= taken
+            move(dual, basis.rows[place], basis.value[place])
+            remove(basis, place)
+
+
+@inlined_part
+def _enter(basis: Basis, dual: Dual, row: int, least: float) -> None:
+    """Make a row optimal as well, if its gradient is at least so far off the bias."""
+    K, alpha, value = kernel_row(dual, row), dual.alpha[row], basis.value
+    gap, basis.column[0] = dual.gradient[row] - value[0], 1
+    for k in range(1, basis.size):
+        if basis.rows[k] == row:
+            return
+        basis.column[k] = K[basis.rows[k]]
+        gap -= basis.column[k] * (value[k] - basis.settled[k])
+    for m in range(dual.moves):
+        gap -= K[dual.moved[m]] * dual.changes[m]
+    low, high = bounds(dual, row)
+    goal = high if gap > 0 else low
+    if alpha == goal or abs(gap) < least:
+        return
+
+    _find_direction(basis)
+    while True:
+        is_inside = abs(gap) < abs(goal - alpha) * basis.curvature
+        taken, place = _step(basis, gap / basis.curvature if is_inside else goal - alpha)
+        alpha, gap = alpha + taken, gap - taken * basis.curvature
+        if not place:
+            if not is_inside:
+                move(dual, row, alpha)
+                return
+            _append(basis, row)
+            break
+        move(dual, basis.rows[place], value[place])
+        if basis.size == 2:
+            restart(basis, row)
+            value[0] += gap
+            break
+        remove(basis, place)
+    k = basis.size - 1
+    value[k], basis.settled[k], basis.low[k], basis.high[k] = alpha, dual.alpha[row], low, high
+
+
+@part
+def pivot(basis: Basis, dual: Dual, tolerance: float) -> None:
+    """Let in the row of each lane that is furthest from optimal. Leaves moves to settle."""
+    bias, points = dual.gradient[basis.rows[1]], dual.gram.points
+    candidates = fill(np.int32(0))
+    for k in range(dual.n_blocks):
+        at = dual.blocks[k]
+        gaps = load(dual.gradient, at) - bias
+        gaps = maximum(gaps - load(dual.not_up, at), 0 - gaps - load(dual.not_low, at))
+        ranked = as_integers(gaps) & ~points.row_bits | load(points.position, at)
+        candidates = maximum(where(gaps > tolerance / 4, ranked, 0), candidates)
+    _optimise_basis(basis, dual, tolerance)
+    while basis.size < basis.capacity and largest(candidates):
+        row = largest(candidates) & points.row_bits
+        candidates = where(candidates == largest(candidates), 0, candidates)
+        # A row that those before it have nearly put right can wait.
+        _enter(basis, dual, row, max(abs(dual.gradient[row] - bias) * 0.3, tolerance / 4))
+    for k in range(1, basis.size):
+        move(dual, basis.rows[k], basis.value[k])
+    dual.gram.work += 4 * basis.size * basis.size

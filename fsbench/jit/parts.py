@@ -1,0 +1,48 @@
+"""Routines for deep kernels, which are optimised only once: as parts of the kernel.
+
+Numba optimises each function together with all that it calls, and makes machine code of the whole.
+The innermost routine would go through that again for each of its callers, and for theirs.
+"""
+
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+from fsbench.jit import Function, routine
+
+
+def part(function: Function) -> Function:
+    """A routine of which the kernel has one copy."""
+    return _deferred(function, forceinline=False)
+
+
+def inlined_part(function: Function) -> Function:
+    return _deferred(function, forceinline=True)
+
+
+def _deferred(function: Function, **options: bool) -> Function:
+    compiled: Any = routine(function)
+    compiled.targetoptions.update(options)
+    compiled._compiler.pipeline_class = _Compiler
+    return compiled  # type: ignore[no-any-return]
+
+
+class _Compiler(Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _Library(target.codegen(), "part"), *rest)
+
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if not function.is_declaration and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "linkonce_odr"
+        self._shared_module = self._final_module.clone()  # What callers link in.
+        super()._optimize_final_module()  # Nothing here calls the functions, so this drops them.
