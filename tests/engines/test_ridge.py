@@ -11,7 +11,7 @@ from sklearn.metrics import mean_absolute_error, r2_score
 
 from fsbench import FsbenchError, Scorer
 from fsbench.engines.engine import TRAIN_ONLY, Problem
-from fsbench.engines.linear import ridge
+from fsbench.engines.linear import moments
 from fsbench.scoring.model import Model
 
 
@@ -99,7 +99,7 @@ def test_a_subset_depends_on_neither_the_batch_nor_other_columns_nor_kept_moment
     for mask, expected in zip(masks, together, strict=True):
         alone = engine_for(numbers(X[:, mask], y), fold).predict(mask[mask])
         assert alone == pytest.approx(expected, abs=1e-13)
-    monkeypatch.setattr(ridge, "MOMENT_BYTES", 100_000)
+    monkeypatch.setattr(moments, "MOMENT_BYTES", 100_000)
     assert (engine_for(numbers(X, y), fold).predict_each(masks[::-1]) == together[::-1]).all()
 
 

@@ -1,7 +1,7 @@
 """Linear algebra on small matrices, where a call to BLAS would cost more than the arithmetic.
 
 The routines take pointers to float32 or float64, and a matrix's rows lie `stride` apart. They
-read and write whole blocks of lanes, so vectors and rows have `padded` lengths.
+read and write whole blocks of lanes, so vectors and rows are padded with zeros.
 """
 
 from typing import Any, TypeAlias
@@ -10,28 +10,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsbench.jit import inlined, routine
-from fsbench.jit.lanes import WIDTH, load, store, total, where
+from fsbench.jit.lanes import WIDTH, blocks, load, store, total, where
 from fsbench.jit.structs import beyond
 
 Reals: TypeAlias = NDArray[np.floating[Any]]
 
 SPAN = 4 * WIDTH
 """Four sums at a time hide the latency of each."""
+LANES = np.arange(WIDTH, dtype=np.int32)
 
 
-def padded(length: int) -> int:
-    return -(-length // SPAN) * SPAN
+def stride_for(length: int) -> int:
+    """An odd number of blocks, so that a matrix's column spreads over the cache."""
+    return int(blocks(length) | 1) * WIDTH
 
 
 @inlined
-def zeros_like(a: Reals) -> Any:
+def _zeros_like(a: Reals) -> Any:
     lanes = load(a, 0)
     return where(lanes < lanes, lanes, 0.0)
 
 
+@inlined
+def _next_three(i: int, count: int) -> tuple[int, int, int]:
+    """The rows that make four with row i. At the end, the last one is repeated."""
+    j = i + (i + 1 < count)
+    k = j + (j + 1 < count)
+    return j, k, k + (k + 1 < count)
+
+
 @routine
 def dot(a: Reals, b: Reals, length: int) -> float:
-    sums = zeros_like(a)
+    sums = _zeros_like(a)
     for at in range(0, length, WIDTH):
         sums += load(a, at) * load(b, at)
     return np.float64(total(sums))
@@ -48,10 +58,8 @@ def add_multiple(out: Reals, a: Reals, factor: float, b: Reals, length: int) -> 
 def add_dots(out: Reals, a: Reals, rows: Reals, stride: int, count: int, length: int) -> None:
     """out[:count] += rows[:count, :length] @ a"""
     for i in range(0, count, 4):
-        j = i + (i + 1 < count)
-        k = j + (j + 1 < count)
-        m = k + (k + 1 < count)
-        s0 = s1 = s2 = s3 = zeros_like(a)
+        j, k, m = _next_three(i, count)
+        s0 = s1 = s2 = s3 = _zeros_like(a)
         for at in range(0, length, WIDTH):
             x = load(a, at)
             s0 += x * load(rows, i * stride + at)
@@ -64,26 +72,23 @@ def add_dots(out: Reals, a: Reals, rows: Reals, stride: int, count: int, length:
 
 
 @routine
-def combine(out: Reals, weights: Reals, rows: Reals, stride: int, count: int, length: int) -> None:
-    """out[:length] = weights[:count] @ rows[:count, :length], and on to a whole SPAN."""
-    for at in range(0, length, SPAN):
-        s0 = s1 = s2 = s3 = zeros_like(out)
-        for i in range(count):
-            weight, row = weights[i], beyond(rows, i * stride + at)
-            s0 += load(row, 0) * weight
-            s1 += load(row, WIDTH) * weight
-            s2 += load(row, 2 * WIDTH) * weight
-            s3 += load(row, 3 * WIDTH) * weight
-        store(out, at, s0)
-        store(out, at + WIDTH, s1)
-        store(out, at + 2 * WIDTH, s2)
-        store(out, at + 3 * WIDTH, s3)
+def combine(out: Reals, weights: Reals, rows: Reals, stride: int, count: int) -> None:
+    """out[:SPAN] = weights[:count] @ rows[:count, :SPAN]"""
+    s0 = s1 = s2 = s3 = _zeros_like(out)
+    for i in range(count):
+        weight, row = weights[i], beyond(rows, i * stride)
+        s0 += load(row, 0) * weight
+        s1 += load(row, WIDTH) * weight
+        s2 += load(row, 2 * WIDTH) * weight
+        s3 += load(row, 3 * WIDTH) * weight
+    store(out, 0, s0)
+    store(out, WIDTH, s1)
+    store(out, 2 * WIDTH, s2)
+    store(out, 3 * WIDTH, s3)
 
 
 @routine
-def factorise(
-    U: Reals, stride: int, inverse: Reals, size: int, tolerance: float, spare: Reals
-) -> int:
+def factorise(U: Reals, stride: int, inverse: Reals, size: int, tolerance: float) -> int:
     """Cholesky without roots, in place: an upper triangle becomes (D + U)' / D (D + U).
 
     `inverse` gets 1 / D. It gets 0 for a column of which the earlier ones leave less than the
@@ -91,16 +96,31 @@ def factorise(
     """
     dependent = 0
     for i in range(size):
-        row, first = beyond(U, i * stride), i - i % SPAN
-        least = tolerance * row[i]
-        for earlier in range(i):
-            spare[earlier] = -U[earlier * stride + i] * inverse[earlier]
-        spare[i] = 1
-        combine(beyond(row, first), spare, beyond(U, first), stride, i + 1, size - first)
-        inverse[i] = 1 / row[i] if row[i] > least else 0.0
-        dependent += inverse[i] == 0
-        for j in range(i - i % WIDTH, i + 1):
-            row[j] = 0
+        inverse[i] = tolerance * U[i * stride + i]
+    for i in range(0, size, 4):
+        (j, k, m), first = _next_three(i, size), i - i % WIDTH
+        for at in range(first, size, WIDTH):
+            s0, s1 = load(U, i * stride + at), load(U, j * stride + at)
+            s2, s3 = load(U, k * stride + at), load(U, m * stride + at)
+            for earlier in range(i):
+                row = beyond(U, earlier * stride)
+                x = load(row, at) * inverse[earlier]
+                s0, s1, s2, s3 = s0 - x * row[i], s1 - x * row[j], s2 - x * row[k], s3 - x * row[m]
+            store(U, i * stride + at, s0)
+            store(U, j * stride + at, s1)
+            store(U, k * stride + at, s2)
+            store(U, m * stride + at, s3)
+        for pivot in range(i, m + 1):
+            row, own = beyond(U, pivot * stride + first), pivot - first
+            inverse[pivot] = 1 / row[own] if row[own] > inverse[pivot] else 0.0
+            dependent += inverse[pivot] == 0
+            for later in range(pivot + 1, m + 1):
+                other, share = (
+                    beyond(U, later * stride + first),
+                    row[later - first] * inverse[pivot],
+                )
+                add_multiple(other, other, -np.float64(share), row, size - first)
+            store(row, 0, where(load(LANES, 0) > own, load(row, 0), 0.0))
     return dependent
 
 

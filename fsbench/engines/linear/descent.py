@@ -208,12 +208,10 @@ def factorise_hessian(
     factors: Reals,
     inverse: Reals,
     jitter: float,
-    vectors: Reals,
 ) -> bool:
     """Factorise `sums` less the share that `factors` holds, with the penalty, if rounding lets it."""
     blocks, size, stride = factors.shape
-    coupling, spare = loss.coupling * (blocks == 1), beyond(vectors, SPARE * vectors.shape[1])
-    failures = 0
+    coupling, failures = loss.coupling * (blocks == 1), 0
     for b in range(blocks):
         H, whole = beyond(factors, b * size * stride), beyond(sums, b * size * stride)
         add_multiple(H, whole, -1.0, H, size * stride)
@@ -226,5 +224,5 @@ def factorise_hessian(
                         part[i * stride + j] = part[j * stride + i]
         for i in range(size):
             H[i * stride + i] += jitter * (whole[i * stride + i] + 1e-12)
-        failures += factorise(H, stride, beyond(inverse, b * size), size, 0.1 * jitter, spare)
+        failures += factorise(H, stride, beyond(inverse, b * size), size, 0.1 * jitter)
     return failures == 0

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fsbench.arrays import Floats
-from fsbench.engines.linear.algebra import Reals, padded
+from fsbench.engines.linear.algebra import Reals, stride_for
 from fsbench.engines.linear.descent import (
     COLD,
     POINT,
@@ -40,11 +40,11 @@ class Hessian:
     def __init__(self, loss: Loss, columns: int, by_class: bool) -> None:
         rows, classes, self._dtype = loss.chunks * loss.length, loss.classes, loss.X.dtype
         count, size = (classes, columns) if by_class else (1, (classes - 1) * columns)
-        self.shape = count, size, padded(size)
+        self.shape = count, size, stride_for(size)
         one_pass = rows * (2 * (classes - 1) * columns + 20 * classes) + count * size * (size + 300)
         pairs = classes if by_class else math.comb(classes, 2)
         self.summing = rows * pairs * (columns + 6) * columns / 2 / one_pass
-        self.factorising = count * size * ((size + 96) * size / 5 + 500) / one_pass
+        self.factorising = count * size * ((size + 48) * size / 6 + 500) / one_pass
         self.cost = self.summing + self.factorising
 
     @cached_property
@@ -146,6 +146,6 @@ class Fitter:
             if chances is not None:
                 sum_curvature(loss, columns, chances, loss.bounds[model], loss.bounds[model + 1], U)
             jitter = boost * self._jitter
-            if factorise_hessian(loss, columns, model, sums, U, inverse, jitter, self._vectors):
+            if factorise_hessian(loss, columns, model, sums, U, inverse, jitter):
                 return U, inverse
         return self._diagonal(model)

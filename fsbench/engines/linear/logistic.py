@@ -13,7 +13,7 @@ from pydantic import PositiveFloat
 
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.engines.engine import ClassWeight, Decision, Engine, Problem
-from fsbench.engines.linear.algebra import Reals, padded
+from fsbench.engines.linear.algebra import SPAN, Reals
 from fsbench.engines.linear.descent import BY_SUBTRACTION, COLD, MEMORY, WARM, Descent
 from fsbench.engines.linear.design import Design
 from fsbench.engines.linear.fitting import Fitter
@@ -49,7 +49,7 @@ class Logistic(Engine):
         design = self._design = Design(problem)
         rows, y = len(design.order), problem.data.y[design.order]
         chunks = -(-rows // CHUNK)
-        self._shape = chunks, padded(-(-rows // chunks))
+        self._shape = chunks, SPAN * -(-rows // (chunks * SPAN))
         self._fitted_rows = design.fitted.sum()
         codes, weight, self._totals, penalty = _models(problem, options)
         self._beginnings = _beginnings(codes, weight, penalty, design.bounds)

@@ -50,11 +50,11 @@ def overlap(loss: Loss, chunk: int, start: int, stop: int) -> tuple[int, int]:
 
 @inlined
 def find_logits(loss: Loss, columns: int, w: Reals, chunk: int, low: int, high: int) -> None:
-    first, length = low - low % SPAN, loss.length
-    x = beyond(loss.X, chunk * columns * length + first)
-    for c in range(1, loss.classes):
-        z = beyond(loss.Z, c * length + first)
-        combine(z, beyond(w, (c - 1) * columns), x, length, columns, high - first)
+    for at in range(low - low % SPAN, high, SPAN):
+        x = beyond(loss.X, chunk * columns * loss.length + at)
+        for c in range(1, loss.classes):
+            z = beyond(loss.Z, c * loss.length + at)
+            combine(z, beyond(w, (c - 1) * columns), x, loss.length, columns)
 
 
 @routine
@@ -87,11 +87,13 @@ def add_rows(loss: Loss, columns: int, model: int, own: bool, w: Reals, gradient
         find_logits(loss, columns, w, chunk, low, high)
         first = low - low % WIDTH
         value += _residuals(loss, model, own, chunk, first, high)
-        x = beyond(loss.X, chunk * columns * length + first)
-        for c in range(1, loss.classes):
-            residuals = beyond(loss.Z, c * length + first)
-            out = beyond(gradient, (c - 1) * columns)
-            add_dots(out, residuals, x, length, columns, high - first)
+        for j in range(0, columns, 4):  # So many stay in the L1 cache for all classes.
+            x = beyond(loss.X, (chunk * columns + j) * length + first)
+            count = 4 if j + 4 < columns else columns - j
+            for c in range(1, loss.classes):
+                residuals = beyond(loss.Z, c * length + first)
+                out = beyond(gradient, (c - 1) * columns + j)
+                add_dots(out, residuals, x, length, count, high - first)
     return value
 
 

@@ -1,0 +1,170 @@
+"""Ridge's normal equations: from a subset's moments to each fold's weights and squared error.
+
+Both kernels add to `errors`, and to `predicted` if that has room for the rows.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fsbench.arrays import Floats, Ints, Masks
+from fsbench.engines.linear.algebra import LANES, add_multiple, dot, factorise, substitute_back
+from fsbench.jit import inlined, kernel
+from fsbench.jit.lanes import WIDTH, bits, fill, load, maximum, store, total, where
+from fsbench.jit.structs import beyond
+
+DEPENDENT = 1e-13
+"""A column is collinear if the earlier ones explain all but this share of its sum of squares."""
+
+
+@kernel
+def solve_side_by_side(
+    train: Floats,
+    test: Floats,
+    values: Floats,
+    bounds: Ints,
+    alpha: float,
+    chosen: Ints,
+    room: Floats,
+    columns: Masks,
+    errors: Floats,
+    predicted: Floats,
+) -> None:
+    """With a lane for each fold. A subset with collinear columns gets the error NaN."""
+    width, folds, kept, zero = len(values), len(bounds) - 1, beyond(chosen, 0), fill(0.0)
+    for m in range(len(columns)):
+        size = _list_columns(beyond(columns, m * (width - 1)), width, kept)
+        inverse, scaled = beyond(room, 0), beyond(room, (size + 1) * WIDTH)
+        L = beyond(scaled, (size + 1) * WIDTH)
+        for first in range(0, folds, WIDTH):
+            real = load(LANES, 0) < folds - first
+            for j in range(size):  # L / D L' by columns. The target is the last row.
+                own = _row(L, j)
+                for earlier in range(0, j * WIDTH, WIDTH):
+                    store(scaled, earlier, load(own, earlier) * load(inverse, earlier))
+                sums = beyond(train, kept[j] * width * folds + first)
+                for i in range(j, size + 1, 2):
+                    k = i + (i < size)
+                    a = where(real, load(sums, kept[i] * folds), 0.0)
+                    b = where(real, load(sums, kept[k] * folds), 0.0)
+                    upper, lower = _row(L, i), _row(L, k)
+                    for earlier in range(0, j * WIDTH, WIDTH):
+                        a -= load(upper, earlier) * load(scaled, earlier)
+                        b -= load(lower, earlier) * load(scaled, earlier)
+                    store(upper, j * WIDTH, a)
+                    store(lower, j * WIDTH, b)
+                pivot = load(own, j * WIDTH) + (alpha if j else 0.0)
+                if bits(real & (pivot <= load(sums, kept[j] * folds) * DEPENDENT)):
+                    errors[m] = np.nan
+                store(inverse, j * WIDTH, 1.0 / where(real, pivot, 1.0))
+            if errors[m] != errors[m]:
+                break
+            weights = _row(L, size)
+            for i in range(size - 1, -1, -1):
+                weight, own = load(weights, i * WIDTH) * load(inverse, i * WIDTH), _row(L, i)
+                store(weights, i * WIDTH, weight)
+                for at in range(0, i * WIDTH, WIDTH):
+                    store(weights, at, load(weights, at) - weight * load(own, at))
+            store(weights, size * WIDTH, -1.0)
+            error = zero
+            for i in range(size + 1):
+                sums, others = beyond(test, kept[i] * width * folds + first), zero
+                for j in range(i + 1, size + 1):
+                    others += load(sums, kept[j] * folds) * load(weights, j * WIDTH)
+                weight = load(weights, i * WIDTH)
+                error += weight * (others + others + weight * load(sums, kept[i] * folds))
+            errors[m] += total(where(real, maximum(error, 0.0), 0.0))
+            for fold in range(first, first + WIDTH if first + WIDTH < folds else folds):
+                for i in range(size if predicted.shape[1] else 0):
+                    weight = weights[i * WIDTH + fold - first]
+                    _add_column(predicted, m, weight, values, kept[i], bounds, fold)
+
+
+@kernel
+def solve_in_turn(
+    train: Floats,
+    test: Floats,
+    values: Floats,
+    bounds: Ints,
+    alpha: float,
+    chosen: Ints,
+    room: Floats,
+    columns: Masks,
+    errors: Floats,
+    predicted: Floats,
+) -> None:
+    """One fold after another, for a subset of any size and rank."""
+    width, folds, kept = len(values), len(bounds) - 1, beyond(chosen, 0)
+    for m in range(len(columns)):
+        size = _list_columns(beyond(columns, m * (width - 1)), width, kept)
+        stride = (size // WIDTH + 1 | 1) * WIDTH
+        inverse, U = beyond(room, 0), beyond(room, stride)
+        for fold in range(folds):
+            for i in range(size + 1):
+                row, sums = beyond(U, i * stride), beyond(train, kept[i] * width * folds + fold)
+                store(row, size - size % WIDTH, 0.0)
+                for j in range(i, size + 1):
+                    row[j] = sums[kept[j] * folds]
+                row[i] += alpha if i else 0.0
+            factorise(U, stride, inverse, size + 1, DEPENDENT)
+            weights = _least_weights(U, stride, inverse, size)
+            weights[size], error = -1, 0.0
+            for i in range(size + 1):
+                others, sums = 0.0, beyond(test, kept[i] * width * folds + fold)
+                for j in range(i + 1, size + 1):
+                    others += sums[kept[j] * folds] * weights[j]
+                error += weights[i] * (2 * others + weights[i] * sums[kept[i] * folds])
+            errors[m] += error if error > 0 else 0.0
+            for i in range(size if predicted.shape[1] else 0):
+                _add_column(predicted, m, weights[i], values, kept[i], bounds, fold)
+
+
+@inlined
+def _list_columns(mask: Masks, width: int, kept: Ints) -> int:
+    """The subset's columns, which are counted, and then the target's."""
+    size = 0
+    for column in range(width - 1):
+        kept[size] = column
+        size += mask[column]
+    kept[size] = width - 1
+    return size
+
+
+@inlined
+def _row(triangle: Floats, i: int) -> Any:
+    return beyond(triangle, i * (i + 1) // 2 * WIDTH)
+
+
+@inlined
+def _add_column(
+    predicted: Floats, m: int, weight: float, values: Floats, column: int, bounds: Ints, fold: int
+) -> None:
+    out, x = beyond(predicted, m * predicted.shape[1]), beyond(values, column * values.shape[1])
+    for row in range(bounds[fold], bounds[fold + 1]):
+        out[row] += weight * x[row]
+
+
+@inlined
+def _least_weights(U: Floats, stride: int, inverse: Floats, size: int) -> Any:
+    """Of the weights that fit best, those of least norm, which ridge's tend to as alpha vanishes.
+
+    Regressing a collinear column on the earlier ones gives a direction in which weights can move
+    freely. Those directions, and last the target's weights, are made orthogonal to one another.
+    They are kept in the rows below U.
+    """
+    below, found = beyond(U, (size + 1) * stride), np.int64(0)
+    for j in range(size + 1):
+        if j == size or inverse[j] == 0:
+            x = beyond(below, found * stride)
+            for i in range(size + WIDTH - size % WIDTH):
+                x[i] = U[i * stride + j] if i < j else 0.0
+            substitute_back(U, stride, inverse, j, x)
+            x[j] = -1.0 if j < size else 0.0
+            for earlier in range(found):
+                free = beyond(below, earlier * stride)
+                intercept, free[0] = free[0], 0  # It is no part of the norm.
+                overlap = dot(free, x, size) / dot(free, free, size)
+                free[0] = intercept
+                add_multiple(x, x, -overlap, free, size)
+            found += 1
+    return beyond(below, (found - 1) * stride)
