@@ -28,7 +28,8 @@ MOST_PASSES = 2000
 HESSIAN_CELLS = 1 << 25
 PASSES_PER_FOLD = 12
 """The most that a fold pays for a Hessian to start with."""
-EAGER = 0.5
+PATIENCE = 2
+"""A new Hessian is bought once the passes have cost so many times as much."""
 
 Factors: TypeAlias = tuple[Reals, Reals]
 """A preconditioner: triangles as (block, row, column), and the inverses of their pivots."""
@@ -79,6 +80,7 @@ class Fitter:
             ),
             None,
         )
+        self._bounds = loss.bounds.tolist()
         self._jitter = 8 * float(np.finfo(self._dtype).eps)
         self.cells = self._vectors.size + 3 * sum(math.prod(each.shape) for each in self._hessians)
 
@@ -89,7 +91,7 @@ class Fitter:
             self._fit_afresh(self._state.all_rows, ROUGH)
             chances = loss.chances.copy()
             if hessian:
-                self._sum(hessian.shared_sums)
+                self._sum(hessian.shared_sums, self._state.all_rows)
         for fold, begin in beginnings.items():
             if begin == COLD:
                 self._fit_afresh(fold, TOLERANCE)
@@ -110,16 +112,16 @@ class Fitter:
     def _converge(
         self, model: int, begin: int, factors: Factors, cost: float, tolerance: float
     ) -> None:
-        """Descend, and buy a new Hessian whenever the passes have cost about half as much."""
+        """Descend. Whenever that is slow, go on with the best Hessian that is worth its cost."""
         state, columns, spent = self._state, self._columns, 0
         while spent < MOST_PASSES:
-            patience = min(max(2, int(EAGER * cost), spent // 3), 50)
+            patience = min(max(2, int(PATIENCE * cost), spent // 3), 50)
             if descend(state, columns, self._vectors, *factors, model, begin, tolerance, patience):
                 return
             begin, spent = RESUME, spent + patience
             for each in self._hessians:
-                if int(EAGER * each.cost) <= spent:
-                    self._sum(each.sums)
+                if int(PATIENCE * each.cost) <= spent:
+                    self._sum(each.sums, model)
                     factors, cost = self._factorised(each, each.sums, model), each.cost
                     break
 
@@ -131,10 +133,11 @@ class Fitter:
         diagonal[:, 1:] += self._loss.penalty[model]
         return np.empty((0, 0, 0), self._dtype), (1 / diagonal).astype(self._dtype)
 
-    def _sum(self, sums: Reals) -> None:
+    def _sum(self, sums: Reals, model: int) -> None:
         loss = self._loss
         sums.fill(0)
-        sum_curvature(loss, self._columns, loss.chances, 0, loss.labels.size, sums)
+        for rows in (0, self._bounds[model]), (self._bounds[model + 1], loss.rows):
+            sum_curvature(loss, self._columns, loss.chances, *rows, sums)
 
     def _factorised(
         self, hessian: Hessian, sums: Reals, model: int, chances: Reals | None = None
@@ -144,7 +147,7 @@ class Fitter:
         for boost in (1, 1e2, 1e4, 1e6):
             U.fill(0)
             if chances is not None:
-                sum_curvature(loss, columns, chances, loss.bounds[model], loss.bounds[model + 1], U)
+                sum_curvature(loss, columns, chances, *self._bounds[model : model + 2], U)
             jitter = boost * self._jitter
             if factorise_hessian(loss, columns, model, sums, U, inverse, jitter):
                 return U, inverse

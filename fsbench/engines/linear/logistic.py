@@ -23,7 +23,7 @@ from fsbench.jit.lanes import aligned
 from fsbench.metrics import Task
 from fsbench.parameters import Parameters
 
-CHUNK = 512
+CHUNK = 704
 KEPT_CELLS = 1 << 25
 """A larger design matrix is not laid out as a whole, but for each subset."""
 FITTER_CELLS = 1 << 22
@@ -58,6 +58,7 @@ class Logistic(Engine):
         self._dtype = np.float32 if single else np.float64
         classes, labels = codes.shape[1], len(problem.data.classes)
         loss = Loss(
+            rows,
             *self._shape,
             classes,
             self._chunked(y, np.float32, filler=-1),

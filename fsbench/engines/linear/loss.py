@@ -26,6 +26,7 @@ _LOG2_E, _LOG_2 = math.log2(math.e), math.log(2)
 class Loss(Struct):
     """There is a model for each fold and, last, one for all rows. Rows are sorted by fold."""
 
+    rows: int
     chunks: int  # The rows come in chunks that stay in the cache.
     length: int
     classes: int
@@ -80,10 +81,14 @@ def add_rows(loss: Loss, columns: int, model: int, own: bool, w: Reals, gradient
     """
     length, value = loss.length, 0.0
     start, stop = loss.bounds[model], loss.bounds[model + 1]
-    if not own:
-        start, stop = 0, loss.chunks * length
-    for chunk in range(start // length, (stop - 1) // length + 1):
+    for chunk in range(loss.chunks):
         low, high = overlap(loss, chunk, start, stop)
+        if not own:  # The fold's rows have no weight, and are skipped at a chunk's ends.
+            before, after = overlap(loss, chunk, 0, start), overlap(loss, chunk, stop, loss.rows)
+            low = before[0] if before[0] < before[1] else after[0]
+            high = after[1] if after[0] < after[1] else before[1]
+        if low >= high:
+            continue
         find_logits(loss, columns, w, chunk, low, high)
         first = low - low % WIDTH
         value += _residuals(loss, model, own, chunk, first, high)
@@ -171,7 +176,7 @@ def sum_curvature(
     blocks, size, stride = hessian.shape
     classes, length = loss.classes, loss.length
     h, weighted = loss.Z, beyond(loss.Z, length)
-    for chunk in range(start // length, (stop - 1) // length + 1):
+    for chunk in range(start // length, (stop - 1) // length + 1 if start < stop else 0):
         low, high = overlap(loss, chunk, start, stop)
         first = low - low % WIDTH
         P = beyond(chances, chunk * (classes + 1) * length + first)
