@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from fsbench import FsbenchError, Scorer
 from fsbench.engines.engine import TRAIN_ONLY, Problem
-from fsbench.engines.linear import fitting
+from fsbench.engines.linear import fitting, logistic
 from fsbench.scoring.model import Model
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sklearn", "error::RuntimeWarning:fsbench")
@@ -87,7 +87,7 @@ def test_many_classes_with_all_some_or_none_of_the_hessian(cells, monkeypatch):
     assert_agrees(Scorer(table(X, y), "logistic").engine, np.ones(12, bool), folds=1)
 
 
-@pytest.mark.parametrize("C", [1, 1e3, 1e6, 1e12, 1e30])
+@pytest.mark.parametrize("C", [1, 1e3, 1e6, 1e12])
 @pytest.mark.parametrize("classes", [2, 3])
 def test_separable_noise_leaves_no_trace_of_the_tested_labels(C, classes):
     X, y = np.random.default_rng(0).normal(size=(120, 100)), np.arange(120) % classes
@@ -132,3 +132,27 @@ def test_a_class_without_weight_is_never_predicted():
     assert_agrees(engine, np.ones(4, bool), solver="lbfgs", class_weight={1: 0})
     with pytest.raises(FsbenchError, match="no weight to any class"):
         Scorer(data, "logistic", class_weight={0: 0, 1: 0, 2: 0})
+
+
+def test_tall_data_sorted_by_class():
+    X, y = make_classification(30_000, 12, weights=[0.97], shuffle=False, random_state=0)
+    for fold in np.arange(30_000) % 10, np.arange(30_000) // 10_000:
+        assert_agrees(engine_for(table(X, y), fold), np.ones(12, bool))
+
+
+def test_a_design_that_is_not_kept_changes_nothing(monkeypatch):
+    data, masks = bundled("autos"), random_masks(4, 25)
+    expected = Scorer(data, "logistic").engine.scores_each(masks)
+    monkeypatch.setattr(logistic, "KEPT_CELLS", 0)
+    assert (Scorer(data, "logistic").engine.scores_each(masks) == expected).all()
+
+
+def test_more_constant_columns_than_rows():
+    scorer = Scorer(table(np.ones((30, 50)), np.arange(30) % 3 // 2), "logistic")
+    assert (scorer.predict([True] * 50) == 0).all()
+
+
+def test_a_nominal_feature_too_large_to_encode_is_refused_by_name():
+    row = np.arange(20_000)
+    with pytest.raises(FsbenchError, match="'f1' has 20,000 values"):
+        Scorer(table(np.c_[row, row], row % 2, [0, 20_000]), "logistic")

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsbench.jit import inlined, routine
-from fsbench.jit.lanes import WIDTH, blocks, load, store, total, where
+from fsbench.jit.lanes import WIDTH, blocks, fill, load, store, total, where
 from fsbench.jit.structs import beyond
 
 Reals: TypeAlias = NDArray[np.floating[Any]]
 
+WORK_PER_CALL = 1 << 33
+"""About how many multiplications are done between returns to Python, where Ctrl-C is noticed."""
 SPAN = 4 * WIDTH
 """Four sums at a time hide the latency of each."""
 LANES = np.arange(WIDTH, dtype=np.int32)
@@ -27,8 +29,8 @@ def stride_for(length: int) -> int:
 
 @inlined
 def _zeros_like(a: Reals) -> Any:
-    lanes = load(a, 0)
-    return where(lanes < lanes, lanes, 0.0)
+    """Lanes of 0 in the precision of `a`. The compiler drops the load."""
+    return where(fill(0) < 0, load(a, 0), 0.0)
 
 
 @inlined

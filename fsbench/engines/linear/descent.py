@@ -13,8 +13,8 @@ from fsbench.jit.structs import Struct, beyond
 MEMORY = 8
 """How many steps L-BFGS remembers."""
 POINT, TRIAL, SHARED, DIRECTION, SPARE, HISTORY = 0, 3, 6, 9, 10, 11
-"""Rows of `vectors`. A point has three: weights, gradient and preconditioned gradient. So has
-each step of the history, for their changes. SHARED is the point of the model of all rows."""
+"""Rows of `vectors`. A point takes three: weights, gradient and preconditioned gradient. Each
+step of the history takes three for their changes. SHARED is the point of the model of all rows."""
 VECTORS = HISTORY + 3 * MEMORY
 
 COLD, WARM, BY_SUBTRACTION, RESUME = range(4)
@@ -26,6 +26,8 @@ TIE = 1e-6
 
 @dataclass(eq=False)
 class Descent(Struct):
+    """What lasts from one subset to the next, and the place for the predictions."""
+
     loss: Loss
     all_rows: int  # The number of that model.
     noise: float  # The share of the loss below which a gain is rounding.
@@ -209,7 +211,7 @@ def factorise_hessian(
     inverse: Reals,
     jitter: float,
 ) -> bool:
-    """Factorise `sums` less the share that `factors` holds, with the penalty, if rounding lets it."""
+    """Factorise `sums` less what `factors` holds, with the penalty. Returns whether that worked."""
     blocks, size, stride = factors.shape
     coupling, failures = loss.coupling * (blocks == 1), 0
     for b in range(blocks):

@@ -8,13 +8,14 @@ from fsbench.errors import FsbenchError
 
 LARGEST = 1e100
 """Squares of larger values, and their sums, would overflow."""
+ONE_HOT_CELLS = 1 << 28
 
 
 class Design:
     """A problem's columns: a column of ones, then each feature's. Rows are sorted by fold.
 
-    A numeric column is centred on its median, which changes only the intercept. A one-hot column is
-    made only when a subset asks for it, as an identifier would have as many as there are rows.
+    A numeric column is centred on its median, which changes only the intercept and keeps a mostly
+    zero column so. One-hot columns are made when they are asked for.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -28,6 +29,16 @@ class Design:
         self._feature, self._one_hot = problem.feature_of, problem.one_hot
         self._code = np.arange(len(self._feature)) - self._feature.searchsorted(self._feature)
         self.width = 1 + len(self._feature)
+        rows = len(self.order)
+        self.narrow = max(rows - int(np.diff(self.bounds).max()), rows // 4)
+        """With more columns than this, it is better to work from the rows' inner products."""
+        if rows * (self.width - len(self._values)) > ONE_HOT_CELLS:
+            f = problem.data.n_categories.argmax()
+            raise FsbenchError(
+                f"{problem.data.features[f]!r} has {problem.data.n_categories[f]:,} values, and a "
+                f"column for each nominal value would take more than {ONE_HOT_CELLS:,} cells. "
+                'Leave it out, or use nominal = "ordinal".'
+            )
         known = self._values[:, self.fitted]
         for f in np.flatnonzero(~(np.abs(known).max(axis=1) < LARGEST)):
             raise FsbenchError(

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fsbench.arrays import Floats
-from fsbench.engines.linear.algebra import Reals, stride_for
+from fsbench.engines.linear.algebra import WORK_PER_CALL, Reals, stride_for
 from fsbench.engines.linear.descent import (
     COLD,
     POINT,
@@ -25,6 +25,7 @@ TOLERANCE = 2e-3
 ROUGH = 3e-2
 """The same for the model of all rows, which is only a start."""
 MOST_PASSES = 2000
+"""Only separable classes with next to no penalty take so many. Their fit ends where it is."""
 HESSIAN_CELLS = 1 << 25
 PASSES_PER_FOLD = 12
 """The most that a fold pays for a Hessian to start with."""
@@ -35,14 +36,19 @@ Factors: TypeAlias = tuple[Reals, Reals]
 """A preconditioner: triangles as (block, row, column), and the inverses of their pivots."""
 
 
+def _work_of_a_pass(loss: Loss, columns: int) -> int:
+    """In multiplications, of which an exponential counts as 20."""
+    return loss.labels.size * (2 * (loss.classes - 1) * columns + 20 * loss.classes)
+
+
 class Hessian:
     """The whole Hessian as one block, or only a block for each class. Costs are in passes."""
 
     def __init__(self, loss: Loss, columns: int, by_class: bool) -> None:
-        rows, classes, self._dtype = loss.chunks * loss.length, loss.classes, loss.X.dtype
+        rows, classes, self._dtype = loss.labels.size, loss.classes, loss.X.dtype
         count, size = (classes, columns) if by_class else (1, (classes - 1) * columns)
         self.shape = count, size, stride_for(size)
-        one_pass = rows * (2 * (classes - 1) * columns + 20 * classes) + count * size * (size + 300)
+        one_pass = _work_of_a_pass(loss, columns) + count * size * (size + 300)
         pairs = classes if by_class else math.comb(classes, 2)
         self.summing = rows * pairs * (columns + 6) * columns / 2 / one_pass
         self.factorising = count * size * ((size + 48) * size / 6 + 500) / one_pass
@@ -80,6 +86,7 @@ class Fitter:
             ),
             None,
         )
+        self._most_patience = min(50, 2 + WORK_PER_CALL // _work_of_a_pass(loss, columns))
         self._bounds = loss.bounds.tolist()
         self._jitter = 8 * float(np.finfo(self._dtype).eps)
         self.cells = self._vectors.size + 3 * sum(math.prod(each.shape) for each in self._hessians)
@@ -115,7 +122,7 @@ class Fitter:
         """Descend. Whenever that is slow, go on with the best Hessian that is worth its cost."""
         state, columns, spent = self._state, self._columns, 0
         while spent < MOST_PASSES:
-            patience = min(max(2, int(PATIENCE * cost), spent // 3), 50)
+            patience = min(max(2, int(PATIENCE * cost), spent // 3), self._most_patience)
             if descend(state, columns, self._vectors, *factors, model, begin, tolerance, patience):
                 return
             begin, spent = RESUME, spent + patience
@@ -136,18 +143,23 @@ class Fitter:
     def _sum(self, sums: Reals, model: int) -> None:
         loss = self._loss
         sums.fill(0)
-        for rows in (0, self._bounds[model]), (self._bounds[model + 1], loss.rows):
-            sum_curvature(loss, self._columns, loss.chances, *rows, sums)
+        step = loss.length * (1 + WORK_PER_CALL // (loss.length * sums.size))
+        for first, stop in (0, self._bounds[model]), (self._bounds[model + 1], loss.rows):
+            for start in range(first, stop, step):
+                sum_curvature(
+                    loss, self._columns, loss.chances, start, min(start + step, stop), sums
+                )
 
     def _factorised(
         self, hessian: Hessian, sums: Reals, model: int, chances: Reals | None = None
     ) -> Factors:
         """Given the `chances` behind sums over all rows, the model's own fold is taken out."""
         loss, columns, (U, inverse) = self._loss, self._columns, hessian.factors
-        for boost in (1, 1e2, 1e4, 1e6):
+        start, stop = self._bounds[model : model + 2]
+        for boost in (1, 1e2, 1e4, 1e6):  # Rounding can leave the Hessian indefinite.
             U.fill(0)
             if chances is not None:
-                sum_curvature(loss, columns, chances, *self._bounds[model : model + 2], U)
+                sum_curvature(loss, columns, chances, start, stop, U)
             jitter = boost * self._jitter
             if factorise_hessian(loss, columns, model, sums, U, inverse, jitter):
                 return U, inverse

@@ -97,7 +97,7 @@ def solve_in_turn(
     width, folds, kept = len(values), len(bounds) - 1, beyond(chosen, 0)
     for m in range(len(columns)):
         size = _list_columns(beyond(columns, m * (width - 1)), width, kept)
-        stride = (size // WIDTH + 1 | 1) * WIDTH
+        stride = ((size // WIDTH + 1) | 1) * WIDTH
         inverse, U = beyond(room, 0), beyond(room, stride)
         for fold in range(folds):
             for i in range(size + 1):

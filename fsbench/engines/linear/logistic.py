@@ -5,7 +5,7 @@ share of the fold's own rows, so that a few passes over the data reach the fold'
 """
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ from fsbench.metrics import Task
 from fsbench.parameters import Parameters
 
 CHUNK = 704
+"""The most rows in a chunk. With a power of two, the columns would collide in the cache."""
 KEPT_CELLS = 1 << 25
 """A larger design matrix is not laid out as a whole, but for each subset."""
 FITTER_CELLS = 1 << 22
@@ -32,6 +33,15 @@ SINGLE_PRECISION = 3e5
 """float32 serves scaled data up to this product of C and the rows' total weight."""
 FLAT = 1e9
 """Past this condition number, a fold's model could keep a trace of the rows it started from."""
+
+
+class Models(NamedTuple):
+    """What each fold's model, and last that of all rows, is fitted to. Most are (model, class)."""
+
+    codes: Ints  # The classes, starting with one that the model has rows of.
+    weight: Floats  # That of one row, or 0 if there is none.
+    totals: Floats  # That of all the class's rows.
+    penalty: Floats  # (model)
 
 
 class Logistic(Engine):
@@ -50,9 +60,9 @@ class Logistic(Engine):
         rows, y = len(design.order), problem.data.y[design.order]
         chunks = -(-rows // CHUNK)
         self._shape = chunks, SPAN * -(-rows // (chunks * SPAN))
-        self._fitted_rows = design.fitted.sum()
-        codes, weight, self._totals, penalty = _models(problem, options)
-        self._beginnings = _beginnings(codes, weight, penalty, design.bounds)
+        models = _models(problem, options)
+        codes, weight, self._totals, penalty = models
+        self._beginnings = _beginnings(models, design.bounds)
         self._stiffness = (self._totals.sum(axis=1) / penalty).max()
         single = problem.scale != "none" and self._stiffness <= SINGLE_PRECISION
         self._dtype = np.float32 if single else np.float64
@@ -119,14 +129,10 @@ class Logistic(Engine):
         """Put a subset's columns where the kernels read them, and return how many there are."""
         design = self._design
         columns = design.columns_of(mask).nonzero()[0]
-        if len(columns) > self._fitted_rows:
-            from fsbench.engines.linear import dual  # SciPy's LAPACK is slow to import.
-
-            products = dual.inner_products(design, columns[1:])
-            X, spread = self._laid_out(dual.narrowed(products, design.fitted))
+        if self._whole and len(columns) <= design.narrow:
+            X, spread = self._whole
         else:
-            X, spread = self._whole or self._laid_out(design.values(columns[1:]))
-        if not (self._whole and X is self._whole[0]):
+            X, spread = self._laid_out(self._values(columns[1:]))
             columns = np.arange(len(spread))
         count, (chunks, length) = len(columns), self._shape
         if count > len(self._state.spread):
@@ -137,6 +143,13 @@ class Logistic(Engine):
         X.take(columns, axis=1, out=room, mode="clip")
         self._state.spread[:count] = spread[columns]
         return count
+
+    def _values(self, columns: Ints) -> Floats:
+        if len(columns) < self._design.narrow:
+            return self._design.values(columns)
+        from fsbench.engines.linear import dual  # SciPy's LAPACK is slow to import.
+
+        return dual.narrowed(dual.inner_products(self._design, columns), self._design.fitted)
 
     def _fitter(self, columns: int) -> Fitter:
         if columns not in self._fitters:
@@ -160,34 +173,38 @@ class Logistic(Engine):
         return out.reshape(*values.shape[:-1], *self._shape)
 
 
-def _models(problem: Problem, options: Logistic.Options) -> tuple[Ints, Floats, Floats, Floats]:
-    """For each fold and then for all rows: the classes in order, the weight of a row of each, that
-    of all its rows, and the penalty. The first class is one that the model has rows of."""
+def _models(problem: Problem, options: Logistic.Options) -> Models:
     y, labels = problem.data.y, len(problem.data.classes)
-    own = np.zeros((problem.n_folds, labels))
-    np.add.at(own, (problem.fold[problem.tested], y[problem.tested]), 1)
-    counts, weight = np.bincount(y, None, labels) - own, problem.class_weights(options.class_weight)
+    counts = np.array(
+        [np.bincount(y[problem.fold != k], None, labels) for k in range(problem.n_folds)]
+    )
+    weight: NDArray[Any] = problem.class_weights(options.class_weight)
     if not (counts * weight).any(axis=1).all():
         raise FsbenchError("class_weight gives no weight to any class of the training rows.")
-    last = counts[0] if problem.n_folds == 1 else np.bincount(y, None, labels)
-    counts, weight = np.vstack([counts, last]), np.vstack([weight, weight.mean(axis=0)])
+    everyone = np.bincount(y, None, labels) if problem.n_folds > 1 else counts[0]
+    usual = weight[0] if (weight == weight[0]).all() else weight.mean(axis=0)
+    counts, weight = np.vstack([counts, everyone]), np.vstack([weight, usual])
     weight[counts == 0] = 0
-    order = np.argsort(-counts[-1] * weight[-1], kind="stable")[: np.count_nonzero(weight[-1])]
+    # The largest class comes first, as few folds lack it. Those that do have an order of their own.
+    order = np.argsort(-counts[-1], kind="stable")
+    order = order[weight[-1, order] > 0]
     codes = order[np.argsort(weight[:, order] == 0, axis=1, kind="stable")]
     codes[weight[:, order[0]] > 0] = order
-    # Of two classes, scikit-learn penalises one row of weights and not two halves of it.
-    seen = np.count_nonzero(counts, axis=1)
-    penalty = np.where(seen == 2, 2.0, 1.0) / (2 if len(order) == 2 else 1) / options.C
+    # Given two classes, scikit-learn penalises one row of weights, which costs twice as much as
+    # two rows of half the size. So does the loss, if it has two classes.
+    penalty = np.where(np.count_nonzero(counts, axis=1) == 2, 2.0, 1.0) / options.C
+    penalty /= 2 if len(order) == 2 else 1
     counts, weight = (np.take_along_axis(each, codes, axis=1) for each in (counts, weight))
     unit = weight.max()  # Keeps any weights within the range of float32.
-    return codes, weight / unit, counts * weight / unit, penalty / unit
+    return Models(codes, weight / unit, counts * weight / unit, penalty / unit)
 
 
-def _beginnings(codes: Ints, weight: Floats, penalty: Floats, bounds: Ints) -> dict[int, int]:
-    """Where the descent begins, for each fold that has rows to predict and classes to tell apart."""
-    begin = np.where(
-        (weight == weight[-1]).all(axis=1) & (penalty == penalty[-1]), BY_SUBTRACTION, WARM
-    )
-    begin[(codes[:, 0] != codes[-1, 0]) | (len(bounds) <= 3)] = COLD
+def _beginnings(models: Models, bounds: Ints) -> dict[int, int]:
+    """Where the descent begins, for each fold with rows to predict and classes to tell apart."""
+    codes, weight, _, penalty = models
+    same_loss = (weight == weight[-1]).all(axis=1) & (penalty == penalty[-1])
+    begin, folds = np.where(same_loss, BY_SUBTRACTION, WARM), len(bounds) - 1
+    # A held-out fold has to be COLD. Two folds are quicker so.
+    begin[(codes[:, 0] != codes[-1, 0]) | (folds <= 2)] = COLD
     needed = (np.diff(bounds) > 0) & (np.count_nonzero(weight[:-1], axis=1) > 1)
     return {fold: int(begin[fold]) for fold in np.flatnonzero(needed).tolist()}

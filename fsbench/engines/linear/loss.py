@@ -176,7 +176,7 @@ def sum_curvature(
     blocks, size, stride = hessian.shape
     classes, length = loss.classes, loss.length
     h, weighted = loss.Z, beyond(loss.Z, length)
-    for chunk in range(start // length, (stop - 1) // length + 1 if start < stop else 0):
+    for chunk in range(start // length, (stop - 1) // length + 1):
         low, high = overlap(loss, chunk, start, stop)
         first = low - low % WIDTH
         P = beyond(chances, chunk * (classes + 1) * length + first)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsbench.arrays import Floats, Ints
-from fsbench.engines.linear.algebra import add_dots
+from fsbench.engines.linear.algebra import WORK_PER_CALL, add_dots
 from fsbench.engines.linear.design import Design
 from fsbench.jit import kernel
 from fsbench.jit.lanes import WIDTH, store
@@ -15,8 +15,6 @@ from fsbench.jit.structs import beyond
 MOMENT_BYTES = 1 << 28
 CHUNK = 512
 """Rows whose products are summed at a time, so that they stay in the cache."""
-WORK_PER_CALL = 1 << 33
-"""About how many multiplications are done between returns to Python, where Ctrl-C is noticed."""
 
 
 class Moments(NamedTuple):

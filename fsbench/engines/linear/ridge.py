@@ -11,10 +11,12 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from fsbench.arrays import Floats, Ints, Masks
+from fsbench.data.dataset import Dataset
 from fsbench.engines.engine import Engine, Problem
+from fsbench.engines.linear.algebra import WORK_PER_CALL
 from fsbench.engines.linear.design import Design
 from fsbench.engines.linear.least_squares import solve_in_turn, solve_side_by_side
-from fsbench.engines.linear.moments import WORK_PER_CALL, Moments, folds_that_fit, moments_of
+from fsbench.engines.linear.moments import Moments, folds_that_fit, moments_of
 from fsbench.jit.lanes import WIDTH, aligned
 from fsbench.metrics import Task
 from fsbench.parameters import Parameters
@@ -35,15 +37,18 @@ class Ridge(Engine):
     class Options(Parameters):
         alpha: NonNegativeFloat = 1.0
 
+    @classmethod
+    def enumerable(cls, data: Dataset) -> int:
+        return 2**20
+
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
         self._alpha, self._design = float(options.alpha), Design(problem)
         design, y = self._design, problem.data.y
         self._centre = float(np.median(y[problem.fitted]))
         self._y = y[design.order] - self._centre
-        self._fewest_rows = len(y) - np.diff(design.bounds).max()
         self._side_by_side = SIDE_BY_SIDE if problem.n_folds > 2 else SIDE_BY_SIDE // 4
-        self._batched = min(self._side_by_side, self._fewest_rows)
+        self._batched = min(self._side_by_side, design.narrow)
         self._moments = None
         if folds_that_fit(design.width - 1) >= problem.n_folds:
             self._moments = next(moments_of(design, np.arange(1, design.width), self._y))
@@ -71,7 +76,7 @@ class Ridge(Engine):
             return
         for m, size in enumerate(sizes.tolist()):
             one = slice(m, m + 1)
-            if size > self._fewest_rows:
+            if size > self._design.narrow:
                 answers = self._dual(columns[m].nonzero()[0][1:])
                 errors[m] = np.square(answers - self._y)[self._design.tested].sum()
                 predicted[m] = answers[: predicted.shape[1]]
@@ -97,7 +102,7 @@ class Ridge(Engine):
         for at in range(0, len(columns), step):
             part = slice(at, at + step)
             solve(*shared, columns[part], errors[part], predicted[part])
-        for m in np.isnan(errors).nonzero()[0].tolist():
+        for m in np.isnan(errors).nonzero()[0].tolist():  # Those with collinear columns.
             errors[m] = predicted[m : m + 1, moments.bounds[0] : moments.bounds[-1]] = 0
             solve_in_turn(*shared, columns[m : m + 1], errors[m : m + 1], predicted[m : m + 1])
 
