@@ -142,6 +142,11 @@ class Metric:
         return "classification" if self.tally in ("counts", "areas") else "regression"
 
     @property
+    def undefined(self) -> float:
+        """What a search gets where the rows give no value, as when they have only one class."""
+        return 0.5 if self.tally == "areas" else 0.0
+
+    @property
     def higher_is_better(self) -> bool:
         return self.unit != "error"
 

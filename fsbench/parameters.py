@@ -1,9 +1,18 @@
 """Validated parameters, with errors in the user's terms."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    GetPydanticSchema,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic_core import core_schema
 
 from fsbench.errors import FsbenchError, unknown
 
@@ -22,6 +31,12 @@ class Parameters(BaseModel):
         return value
 
 
+def one_of(*choices: str) -> GetPydanticSchema:
+    """As `Literal`, for names that come from a table."""
+
+    return GetPydanticSchema(lambda *_: core_schema.literal_schema(list(choices)))
+
+
 def validated(
     model: type[Model], values: dict[str, Any], owner: str, siblings: Iterable[str] = ()
 ) -> Model:
@@ -36,6 +51,9 @@ def validated(
         key = str(problem["loc"][0]) if problem["loc"] else ""
         if problem["type"] == "extra_forbidden":
             message = str(unknown("key", key, [*model.model_fields, *siblings]))
+        elif problem["type"] == "literal_error" and isinstance(problem["input"], str):
+            choices = re.findall(r"'(.*?)'", problem["ctx"]["expected"])
+            message = str(unknown(key, problem["input"], choices))
         elif problem["type"] == "missing":
             message = f"The key {key!r} is missing."
         else:

@@ -12,19 +12,19 @@ import joblib
 import pandas as pd
 from tqdm import tqdm
 
-from fsbench.analysis.runs import runs_table
-from fsbench.errors import FsbenchError, notice
+from fsbench.analysis.runs import measure_runs, public_columns
+from fsbench.errors import FsbenchError
 from fsbench.experiment import store
 from fsbench.experiment.config import load_config
-from fsbench.experiment.first_look import estimate_seconds
+from fsbench.experiment.forecast import announce, compile_kernels
 from fsbench.experiment.plan import Plan, Task
 from fsbench.experiment.planning import make_plan
 from fsbench.experiment.pools import OneThread, Pool, Processes
 from fsbench.experiment.records import Record, Results
-from fsbench.experiment.resume import merged
+from fsbench.experiment.resume import merged, other_version
 from fsbench.experiment.runner import execute
 from fsbench.files import replace_file
-from fsbench.report.summary import runs_csv
+from fsbench.report.spreadsheet import csv_text
 
 
 def run(
@@ -55,7 +55,8 @@ def run(
     """
     plan = make_plan(*load_config(config, overrides))
     with TemporaryDirectory() if out is None else nullcontext(out) as folder:
-        return runs_table(carry_out(plan, Path(folder), jobs, scheduler, progress))
+        _, runs = carry_out(plan, Path(folder), jobs, scheduler, progress)
+    return public_columns(runs, plan.manifest)
 
 
 def carry_out(
@@ -65,31 +66,44 @@ def carry_out(
     scheduler: str | None,
     progress: bool,
     estimate: bool = False,
-) -> Results:
-    """Compute the runs that the folder lacks. If any fails, raise once the others are stored."""
+) -> tuple[Results, pd.DataFrame]:
+    """Compute the runs that the folder lacks, and return all, also as `measure_runs` has them.
+
+    If any fails, raise once the others are stored.
+    """
     if jobs is not None and jobs < 1:
         raise FsbenchError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
     jobs = jobs or joblib.cpu_count()
     with store.claimed(folder) as stored:
-        manifest = merged(stored, plan.manifest)
         groups = plan.tasks({record.key for record in stored.records} if stored else ())
+        version = other_version(stored)
+        if version and groups:
+            raise FsbenchError(
+                f"{folder} holds runs of fsbench {version}, whose results can differ from this "
+                "version's. Nothing was written. Choose another folder with --out; `fsbench "
+                "compare` takes both."
+            )
+        manifest = merged(stored, plan.manifest)
+        records = list(stored.records) if stored else []
         failures: dict[Task, str] = {}
-        if groups and estimate:
-            seconds = 2 + estimate_seconds(plan, groups) / jobs  # Workers need a moment to start.
-            duration = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:.0f} minutes"
-            notice(f"Estimated time: about {duration}.")
         if groups:
+            if scheduler is None:
+                compile_kernels(plan, groups)
+                announce(plan, groups, jobs, always=estimate)
             with closing(_pool(plan, jobs, scheduler, sum(map(len, groups)))) as pool:
                 store.write_manifest(folder, manifest)
-                failures = _compute(plan, groups, pool, folder, progress)
+                failures = _compute(plan, groups, pool, folder, progress, records)
+        elif stored and version:
+            manifest = stored.manifest
         elif stored:  # This set-up computed nothing, but the control or the order may be new.
-            environments = {"environments": stored.manifest.environments}
-            store.write_manifest(folder, manifest.model_copy(update=environments))
-        results = store.read_results(folder)
-        replace_file(folder / "runs.csv", runs_csv(results))
+            manifest = manifest.model_copy(update={"environments": stored.manifest.environments})
+            store.write_manifest(folder, manifest)
+        results = Results.of(manifest, records)
+        runs = measure_runs(results)
+        replace_file(folder / "runs.csv", csv_text(public_columns(runs, manifest)))
     if failures:
         raise FsbenchError(_failure_message(plan, failures))
-    return results
+    return results, runs
 
 
 def _pool(plan: Plan, jobs: int, scheduler: str | None, tasks: int) -> Pool:
@@ -106,7 +120,12 @@ def _pool(plan: Plan, jobs: int, scheduler: str | None, tasks: int) -> Pool:
 
 
 def _compute(
-    plan: Plan, groups: list[list[Task]], pool: Pool, folder: Path, progress: bool
+    plan: Plan,
+    groups: list[list[Task]],
+    pool: Pool,
+    folder: Path,
+    progress: bool,
+    done: list[Record],
 ) -> dict[Task, str]:
     total = sum(series.runs for series in plan.manifest.series)
     left = sum(len(task.runs) for group in groups for task in group)
@@ -117,6 +136,9 @@ def _compute(
 
         def keep(records: list[Record]) -> None:
             append(records)
+            done.extend(records)
+            if bar.n == total - left:
+                bar.unpause()  # The workers' start says nothing of their pace.
             bar.update(len(records))
 
         return execute(groups, pool, keep)

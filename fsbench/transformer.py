@@ -1,5 +1,7 @@
 """Any selector as a scikit-learn transformer."""
 
+from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -7,16 +9,23 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.model_selection import check_cv
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsbench.arrays import Masks
+from fsbench.data.dataset import Dataset, RowKey
 from fsbench.data.readers.memory import dataset_from_arrays
+from fsbench.data.splits import Splitter
 from fsbench.errors import FsbenchError
-from fsbench.experiment.entries import classifier_entry, keys_of, selector_entry
-from fsbench.parameters import validated
+from fsbench.experiment.entries import keys_of, model_entry, selector_entry
+from fsbench.experiment.planning import USUAL_MODELS
+from fsbench.experiment.resolving import settings_for, suited_metric, weighted
+from fsbench.metrics import METRICS, Task
+from fsbench.scoring.scorer import Folds
 from fsbench.search.landscape import Landscape
+from fsbench.search.selection import Improvement
 from fsbench.search.settings import Settings
 from fsbench.search.single import search, warm_up
 
@@ -30,8 +39,19 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     selector, classifier
         As in a config: a name, or a dict with a name and parameters. The objects work too.
-    budget, criterion, size_weight, max_features, scale, nominal, bins, folds, fold_seed
+        The model is by default `svm`, or `ridge` for a numeric target.
+    budget : int, None or "auto"
+        By default 1,000 evaluations, unless the selector is given `iterations`.
+    criterion : str
+        By default accuracy; balanced accuracy, with class weights, if the classes are imbalanced;
+        or R² for a numeric target.
+    size_weight, max_features, scale, nominal, bins, folds, fold_seed
         As in a config. With fewer rows than folds, each row is a fold.
+    include : list of str or int
+        Columns that every subset has, by name or by position from 0.
+    task : "classification", "regression" or None
+    cv : int, scikit-learn splitter or iterable of (train, test), optional
+        The splits that score a subset, in place of `folds`.
     random_state : int, RandomState or None
 
     Attributes
@@ -53,15 +73,18 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         selector: Any = "bami",
-        classifier: Any = "svm",
+        classifier: Any = None,
         *,
-        budget: int | None = 1000,
-        criterion: str = "accuracy",
+        budget: int | str | None = "auto",
+        criterion: str = "auto",
         size_weight: float = 0.0,
         max_features: int | None = None,
-        scale: str = "zscore",
+        scale: str = "auto",
         nominal: str = "onehot",
         bins: int | None = None,
+        include: Any = (),
+        task: Task | None = None,
+        cv: Any = None,
         folds: int = 10,
         fold_seed: int = 1,
         random_state: Any = None,
@@ -75,38 +98,74 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.scale = scale
         self.nominal = nominal
         self.bins = bins
+        self.include = include
+        self.task = task
+        self.cv = cv
         self.folds = folds
         self.fold_seed = fold_seed
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Search all of these rows, by cross-validation within them."""
-        if isinstance(X, pd.DataFrame):
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Search all of these rows, by cross-validation within them.
+
+        Rows with the same value in `groups` stay in one fold. A `cv` gets them to use as it will.
+        """
+        if hasattr(X, "columns"):
             validate_data(self, X, y, skip_check_array=True)
         else:
-            X, y = validate_data(self, X, y, accept_sparse=True, ensure_all_finite="allow-nan")
-        data = dataset_from_arrays(X, column_or_1d(y, warn=True))
-        check_classification_targets(y)
-        if len(data.classes) < 2:
+            X, _ = validate_data(self, X, y, accept_sparse=True, ensure_all_finite="allow-nan")
+        labels = column_or_1d(y, warn=True)
+        data = dataset_from_arrays(X, y if isinstance(y, pd.Series) else labels, task=self._task())
+        if len(data.classes) == 1:
             raise FsbenchError("y has only one class, so no feature can help to predict it.")
 
-        entry = selector_entry(keys_of(self.selector), Path())
-        classifier = classifier_entry(keys_of(self.classifier)).thing
-        own = {key: getattr(self, key) for key in Settings.model_fields}
-        settings = validated(Settings, own | entry.settings, "FeatureSelector")
-        entry.thing.check_bounded(settings)
-        settings = entry.thing.adjust(settings)
-        if obstacle := entry.thing.obstacle(data, classifier, settings):
-            raise FsbenchError(f"{entry.label} cannot run: {obstacle}.")
+        stated = {key: getattr(self, key) for key in Settings.model_fields}
+        stated = {key: value for key, value in stated.items() if not _is_auto(value)}
+        criterion = stated.setdefault("criterion", suited_metric(data))
+        stated["include"] = _names(self.include, data)
+        model = model_entry(weighted(self._model(data), data, criterion), data.task).value
+        selector = selector_entry(keys_of(self.selector), Path())
+        settings = settings_for(selector, model, data, stated, budget=1000)
+        if obstacle := selector.value.obstacle(data, model, settings):
+            raise FsbenchError(f"{selector.label} cannot run: {obstacle}.")
 
-        warm_up(classifier, settings)
-        folds = min(self.folds, data.n_rows)
-        landscape = Landscape(data, classifier, settings, folds, self.fold_seed)
+        warm_up(selector.value, model, settings, data.task)
+        barred = ~data.varying if selector.value.traits.selects and data.varying.any() else None
+        landscape = Landscape(data, model, settings, self._folds(data, X, labels, groups), barred)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        found = search(entry.thing, landscape, settings, seed)
+        found = search(selector.value, landscape, settings, seed)
         self.support_, self.search_score_ = found.mask, found.score
-        self.trace_ = pd.DataFrame(found.trace)
+        self.trace_ = pd.DataFrame(found.trace, columns=Improvement._fields)
         return self
+
+    def transform(self, X: Any) -> Any:
+        """The selected columns, of anything that `fit` takes."""
+        if not isinstance(X, pd.DataFrame):
+            return super().transform(X)
+        support = self.get_support()
+        validate_data(self, X, reset=False, skip_check_array=True)
+        kept = X.iloc[:, support]
+        # scikit-learn would first make one array of all columns, which dates and numbers refuse.
+        return kept if _get_output_config("transform", self)["dense"] != "default" else _array(kept)
+
+    def _task(self) -> Task | None:
+        """What the parameters say of it; otherwise the target decides."""
+        if self.task is None and self.criterion in METRICS:
+            return METRICS[self.criterion].task
+        return self.task
+
+    def _model(self, data: Dataset) -> Any:
+        return USUAL_MODELS[data.task][0] if self.classifier is None else self.classifier
+
+    def _folds(self, data: Dataset, X: Any, y: Any, groups: Any) -> Folds:
+        if groups is not None:
+            check_consistent_length(y, groups)
+            codes = pd.factorize(column_or_1d(groups), use_na_sentinel=False)[0]
+            data = replace(data, groups=RowKey("groups", codes))
+        if self.cv is not None and not isinstance(self.cv, Integral):
+            return list(check_cv(self.cv).split(X, y, groups))
+        splitter = Splitter(data, folds=int(self.cv or self.folds), seed=self.fold_seed)
+        return splitter.inner(np.arange(data.n_rows))
 
     def _get_support_mask(self) -> Masks:
         check_is_fitted(self)
@@ -117,3 +176,19 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         tags.target_tags.required = tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def _names(columns: Any, data: Dataset) -> list[str]:
+    listed = [columns] if isinstance(columns, str | Integral) else list(columns)
+    by_position = dict(enumerate(data.features))
+    return [str(by_position.get(column, column)) for column in listed]
+
+
+def _array(frame: pd.DataFrame) -> Any:
+    if all(map(pd.api.types.is_numeric_dtype, frame.dtypes)) and frame.isna().any(axis=None):
+        return frame.to_numpy(float, na_value=np.nan)
+    return frame.to_numpy()

@@ -56,7 +56,7 @@ def random_masks(count, n_features, seed=0):
 
 def landscape_of(data, classifier="nb", **settings):
     settings = Settings(**settings)
-    return Landscape(data, Model(classifier), settings, folds=10, fold_seed=1), settings
+    return Landscape(data, Model(classifier, {}, data.task), settings), settings
 
 
 class Spy(Objective):

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from fsbench.analysis.floors import floors
 from fsbench.analysis.measures import Measure
 from fsbench.analysis.pairs import pairwise_tests, seen_from_both_sides
 from fsbench.analysis.ranks import Ranking, rank_selectors
@@ -23,6 +24,8 @@ class Comparison:
     summary: pd.DataFrame
     """The rows of `summarise`, and whether each is the `best` of those that it compares with."""
     pairs: pd.DataFrame
+    floors: dict[str, float]
+    """By data set, the measure with no features, where it has such a value."""
 
     @cached_property
     def ranking(self) -> Ranking | None:
@@ -33,7 +36,7 @@ class Comparison:
         """The pairs whose b is the control or, without one, the data set's best selector."""
         if self.control:
             return self.pairs
-        leaders = self.summary[self.summary["best"]].drop_duplicates(["dataset", "alike"])
+        leaders = self.summary[self.summary["best"]].drop_duplicates(["dataset", "basis"])
         references = leaders[["dataset", "selector"]].rename(columns={"selector": "b"})
         return seen_from_both_sides(self.pairs).merge(references)
 
@@ -46,12 +49,19 @@ def compare_selectors(
         raise unknown("control", control, labels)
     summary = summarise(runs, measure)
     score = measure.sign * summary["mean"]
-    top = score.groupby([summary[key] for key in ("dataset", "classifier", "alike")]).transform(
+    top = score.groupby([summary[key] for key in ("dataset", "classifier", "basis")]).transform(
         "max"
     )
     summary["best"] = (top - score).abs() <= TOLERANCE * top.abs()
     pairs = pairwise_tests(runs, measure, control, test)
     return [
-        Comparison(measure, classifier, control, rows, pairs[pairs["classifier"] == classifier])
+        Comparison(
+            measure,
+            classifier,
+            control,
+            rows,
+            pairs[pairs["classifier"] == classifier],
+            floors(runs[runs["classifier"] == classifier], measure),
+        )
         for (classifier,), rows in grouped(summary, ["classifier"])
     ]

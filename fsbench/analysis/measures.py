@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from fsbench.analysis.runs import EFFORTS
+from fsbench.analysis.runs import EFFORTS, TRAITS
 from fsbench.errors import FsbenchError, unknown
-
-NO_SEARCH = ["all", "exhaustive"]
-"""Selectors whose effort is fixed, and no sample."""
+from fsbench.metrics import METRICS, Metric
 
 
 @dataclass(frozen=True)
@@ -19,10 +17,13 @@ class Measure:
     higher_is_better: bool
     scale: int = 1
     """Tables multiply by it: 100 for percent, 1000 for milliseconds."""
-    alike: str = "classifier"
+    basis: str = "classifier"
     """A column in which two runs of a case must agree for their values to compare."""
     of_search: bool = False
-    """Whether it describes the course of a search, and so leaves out NO_SEARCH."""
+    """Whether it describes the course of a search, and so leaves out selectors that make none."""
+    is_held_out: bool = False
+    decimals: int = 0
+    """How many tables show, unless that goes by the size of the figure."""
 
     @property
     def percent(self) -> bool:
@@ -38,59 +39,124 @@ class Measure:
         return next((each for each in EFFORTS if self.name == f"{each}_to_best"), None)
 
 
+def _in_units_of(metric: Metric, name: str, title: str, basis: str = "classifier") -> Measure:
+    scale = 100 if metric.unit == "share" else 1
+    return Measure(
+        name,
+        title.format(metric.title),
+        metric.higher_is_better,
+        scale,
+        basis,
+        decimals=3 * (metric.unit == "signed"),
+    )
+
+
+def _of_study(metric: Metric) -> list[Measure]:
+    """The measures that are in the units of a study's metric."""
+    gap = (
+        "search score less held-out {}"
+        if metric.higher_is_better
+        else "held-out {} less search score"
+    )
+    return [
+        _in_units_of(metric, "search_accuracy", "search score ({})", "metric"),
+        replace(_in_units_of(metric, "gap", gap, "metric"), higher_is_better=False),
+    ]
+
+
 MEASURES = {
     each.name: each
     for each in [
-        Measure("test_accuracy", "held-out accuracy", True, scale=100, alike="metric"),
-        Measure("search_accuracy", "search score (accuracy)", True, scale=100, alike="metric"),
-        Measure("gap", "search score less held-out accuracy", False, scale=100, alike="metric"),
-        Measure("search_score", "search criterion", True, scale=100, alike="criterion"),
-        Measure("quality", "search quality", True, scale=100, alike="goal"),
-        Measure("n_features", "number of features", False),
+        *(
+            replace(_in_units_of(metric, f"test_{name}", "held-out {}"), is_held_out=True)
+            for name, metric in METRICS.items()
+        ),
+        *_of_study(METRICS["accuracy"]),
+        Measure("search_score", "search criterion", True, scale=100, basis="criterion"),
+        Measure("quality", "search quality", True, scale=100, basis="goal"),
+        Measure("fitness", "fitness", False, basis="goal", decimals=4),
+        Measure("n_features", "number of features", False, decimals=1),
         Measure("evaluations", "evaluations", False, of_search=True),
         Measure("distinct_evaluations", "distinct evaluations", False, of_search=True),
         Measure("iterations", "iterations", False, of_search=True),
         Measure("seconds", "seconds", False, of_search=True),
-        Measure("reached_best", "success rate", True, scale=100, alike="goal", of_search=True),
+        Measure("reached_best", "success rate", True, scale=100, basis="goal", of_search=True),
         *(
-            Measure(f"{effort}_to_{key}", f"{effort} to {end}", False, alike="goal", of_search=True)
+            Measure(f"{effort}_to_{key}", f"{effort} to {end}", False, basis="goal", of_search=True)
             for key, end in [("best", "best"), ("own_best", "the run's own best")]
             for effort in EFFORTS
         ),
     ]
 }
-_HIGHER = {"accuracy", "acc", "f1", "auc", "precision", "recall", "kappa", "mcc", "r2", "reduction"}
-_LOWER = {"error", "loss", "rmse", "mse", "mae", "time", "runtime", "seconds", "size", "features"}
+_DIRECTIONS = {
+    **{name: metric.higher_is_better for name, metric in METRICS.items()},
+    **dict.fromkeys(["acc", "f1_score", "f1_macro", "roc_auc", "recall", "kappa"], True),
+    **dict.fromkeys(["reduction", "reduction_rate"], True),
+    **dict.fromkeys(["error", "error_rate", "loss", "log_loss", "mse", "time", "runtime"], False),
+    **dict.fromkeys(["run_time", "cpu_time", "size", "subset_size", "features"], False),
+    **dict.fromkeys(["num_features", "number_of_features", "selected_features"], False),
+}
+"""Whole names. A part of one says nothing: `neg_log_loss` and `accuracy_drop` are reversed."""
+_NO_MEASURES = re.compile(
+    rf"run|split|held_out|cut_short|best_seen|search_floor|{'|'.join(TRAITS)}"
+    rf"|floor_({'|'.join(METRICS)})"
+)
+_WITH_MODEL = re.compile(rf"(test_(?:{'|'.join(METRICS)}))_with_(.+)")
+
+
+def known_measure(name: str) -> Measure | None:
+    if found := _WITH_MODEL.fullmatch(name):
+        plain = MEASURES[found[1]]
+        return replace(plain, name=name, title=f"{plain.title} of {found[2]}", is_held_out=False)
+    return MEASURES.get(name)
 
 
 def direction(name: str) -> bool | None:
-    """Whether higher is better, as far as a column's name tells."""
-    if name in MEASURES:
-        return MEASURES[name].higher_is_better
-    words = set(re.findall(r"[a-z0-9]+", name.lower()))
-    higher, lower = bool(words & _HIGHER), bool(words & _LOWER)
-    return higher if higher != lower else None
+    """Whether higher is better, if a column's name is one that settles it."""
+    if name != "fitness" and (measure := known_measure(name)):  # Other tools may maximise theirs.
+        return measure.higher_is_better
+    plain = "_".join(re.findall(r"[a-z0-9]+", re.sub(r"\((%|m?s|sec)\)$", "", name.lower())))
+    return _DIRECTIONS.get(re.sub(r"^(test|train|val|cv|mean)_", "", plain))
 
 
 def find_measure(runs: pd.DataFrame, name: str, higher_is_better: bool | None = None) -> Measure:
     """One of fsbench's measures, or a column that another tool wrote."""
     if name not in (available := available_measures(runs)):
-        if name in ("test_accuracy", "gap") and name in runs:
+        if name in runs and name in MEASURES:
             raise FsbenchError(
-                f"No rows were held out, so there is no {name}; try search_accuracy."
+                f"No run has a {name}. That takes held-out rows, and results that fsbench 0.2 or "
+                f"later stored. Choose from: {', '.join(available)}."
             )
         raise unknown("metric", name, available)
-    higher = direction(name) if higher_is_better is None else higher_is_better
-    if higher is None:
+    measure = _known_in(runs, name)
+    if higher_is_better is None:
+        is_ours = measure and (name != "fitness" or "search_score" in runs)
+        higher_is_better = measure.higher_is_better if measure and is_ours else direction(name)
+    if higher_is_better is None:
         raise FsbenchError(f"Is a higher or a lower {name!r} better? Say which with --better.")
-    measure = replace(MEASURES.get(name, Measure(name, name, higher)), higher_is_better=higher)
-    if measure.alike == "metric" and (runs["metric"] == "balanced_accuracy").all():
-        measure = replace(measure, title=measure.title.replace("accuracy", "balanced accuracy"))
+    measure = replace(measure or Measure(name, name, True), higher_is_better=higher_is_better)
     if measure.percent and runs[name].max() > 1:  # Another tool's, in percent already.
         measure = replace(measure, scale=1)
     if measure.of_search and name.startswith("seconds") and runs[name].median() < 0.1:
         measure = replace(measure, title=f"milli{measure.title}", scale=1000)
     return measure
+
+
+def _known_in(runs: pd.DataFrame, name: str) -> Measure | None:
+    """Some measures take their units and direction from the runs' metric or criterion."""
+    measure = known_measure(name)
+    if measure is None or measure.basis not in ("metric", "criterion"):
+        return measure
+    metrics = [METRICS[each] for each in runs[measure.basis].unique() if each in METRICS]
+    if len({metric.higher_is_better for metric in metrics}) > 1:
+        raise FsbenchError(
+            f"{name} is an error in some runs and a score in others. Choose another."
+        )
+    if measure.basis == "criterion" and metrics:
+        return _in_units_of(metrics[0], name, measure.title, measure.basis)
+    return (
+        next((it for it in _of_study(metrics[0]) if it.name == name), None) if metrics else measure
+    )
 
 
 def check_units(runs: pd.DataFrame, measure: Measure) -> None:
@@ -105,7 +171,7 @@ def check_units(runs: pd.DataFrame, measure: Measure) -> None:
 
 def available_measures(runs: pd.DataFrame) -> list[str]:
     numbers = runs.select_dtypes(["number", "bool"]).dropna(axis=1, how="all")
-    return list(numbers.columns.difference(["run", "split", "held_out", "cut_short"], sort=False))
+    return [name for name in numbers.columns if not _NO_MEASURES.fullmatch(name)]
 
 
 def measured(runs: pd.DataFrame, measure: Measure) -> pd.DataFrame:
@@ -113,5 +179,4 @@ def measured(runs: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     value = runs[measure.name].astype(float)
     if measure.effort:
         value = value.fillna(float("inf"))
-    excluded = runs["method"].isin(NO_SEARCH if measure.of_search else [])
-    return runs.assign(value=value)[value.notna() & ~excluded]
+    return runs.assign(value=value)[value.notna() & (runs["searches"] | (not measure.of_search))]

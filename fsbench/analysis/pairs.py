@@ -22,11 +22,12 @@ PAIR_COLUMNS = [
 
 @dataclass(frozen=True)
 class _Sample:
-    runs: Ints
+    split: Ints
     values: Floats
-    alike: str
+    basis: str
     held_out: float
     splits: str
+    jackknife: Floats | None
 
 
 def pairwise_tests(
@@ -44,7 +45,7 @@ def pairwise_tests(
     for case, rivals in grouped(measured(runs, measure), CASE):
         series = dict(_samples(rivals, measure))
         for first, second in matches(series, control):
-            if series[first].alike == series[second].alike:
+            if series[first].basis == series[second].basis:
                 design, a, b = _aligned(series[first], series[second])
                 batches[design, len(a), len(b)].append(len(pairs))
                 pairs.append((*case, first, second, len(a), len(b)))
@@ -95,16 +96,35 @@ def seen_from_both_sides(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _samples(rivals: pd.DataFrame, measure: Measure) -> Iterator[tuple[str, _Sample]]:
-    labels, numbers, values = (rivals[name].to_numpy() for name in ("selector", "run", "value"))
-    facts = rivals[[measure.alike, "held_out", "splits"]].to_numpy()
+    labels, *columns = (rivals[name].to_numpy() for name in ("selector", "split", "value"))
+    facts = rivals[[measure.basis, "held_out", "splits", "jackknife"]].to_numpy()
     for label in dict.fromkeys(labels):
         rows = np.flatnonzero(labels == label)
-        yield label, _Sample(numbers[rows], values[rows], *facts[rows[0]])
+        *stated, jackknife = facts[rows[0]]
+        yield (
+            label,
+            _Sample(*(each[rows] for each in columns), *stated, jackknife.get(measure.name)),
+        )
 
 
 def _aligned(a: _Sample, b: _Sample) -> tuple[Design, Floats, Floats]:
     """Runs are paired only where they held out the same rows."""
+    if a.jackknife is not None and b.jackknife is not None:
+        same_parts = a.splits == b.splits and len(a.jackknife) == len(b.jackknife)
+        rests = [a.jackknife - b.jackknife] if same_parts else [a.jackknife, b.jackknife]
+        variance = sum(float(np.nanvar(each)) * (len(each) - 1) for each in rests)
+        return Design(False, row_variance=variance, parts=len(rests[0])), a.values, b.values
+    (a_splits, a_values), (b_splits, b_values) = _by_split(a), _by_split(b)
     if a.held_out and (a.held_out, a.splits) == (b.held_out, b.splits):
-        _, in_a, in_b = np.intersect1d(a.runs, b.runs, assume_unique=True, return_indices=True)
-        return Design(True, a.held_out), a.values[in_a], b.values[in_b]
-    return Design(False, max(a.held_out, b.held_out)), a.values, b.values
+        _, in_a, in_b = np.intersect1d(a_splits, b_splits, assume_unique=True, return_indices=True)
+        return Design(True, a.held_out), a_values[in_a], b_values[in_b]
+    return Design(False, max(a.held_out, b.held_out)), a_values, b_values
+
+
+def _by_split(sample: _Sample) -> tuple[Ints, Floats]:
+    """Runs that repeat a split are no new evidence about new rows, so they count as one."""
+    splits = np.unique(sample.split)
+    if not sample.held_out or len(splits) == len(sample.split):
+        return sample.split, sample.values
+    centre = np.mean if np.isfinite(sample.values).all() else np.median
+    return splits, np.array([centre(sample.values[sample.split == each]) for each in splits])

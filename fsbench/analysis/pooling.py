@@ -6,9 +6,9 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from fsbench.analysis.measures import NO_SEARCH
 from fsbench.analysis.runs import SERIES, measure_runs, series_bound_by, with_targets
 from fsbench.errors import FsbenchError
+from fsbench.experiment.identity import Identity
 from fsbench.experiment.records import Manifest, Results, Series
 from fsbench.search.settings import Settings
 
@@ -36,7 +36,7 @@ def pool(sources: dict[str, Results | pd.DataFrame]) -> tuple[pd.DataFrame, list
                 notes.append(
                     f"The folders differ in the {kind} of {clashes}; these are kept apart."
                 )
-        runs = with_targets(runs.drop_duplicates([*SERIES, "selector_id", "run"]))
+        runs = with_targets(_without_repeats(runs))
         tables = [runs.astype({"reached_best": float})]  # So that files may lack it.
     tables += [
         _beside(table, tables).assign(source=name, selector_id=name)
@@ -52,21 +52,30 @@ def pool(sources: dict[str, Results | pd.DataFrame]) -> tuple[pd.DataFrame, list
 
 def _with_identities(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     """What must be equal for a label to mean the same in another folder."""
-    protocol = manifest.protocol.model_dump_json(exclude={"defaults"})
 
     def identities(series: Series) -> tuple[str, str, str]:
-        selector = manifest.selectors[series.selector]
-        ignored = {"budget"} if selector.name in NO_SEARCH else None
-        return (
-            manifest.datasets[series.dataset].checksum,
-            manifest.classifiers[series.classifier].model_dump_json(),
-            protocol
-            + selector.model_dump_json()
-            + series.settings.model_dump_json(exclude=ignored),
-        )
+        identity = Identity(manifest, series)
+        method = identity.key("protocol", "folds", "design", "selector", "code", "goal", "budget")
+        return identity.key("data set"), identity.key("classifier"), method
 
     rows = [(*series.key, *identities(series)) for series in manifest.series]
     return runs.merge(pd.DataFrame(rows, columns=[*SERIES, *(f"{key}_id" for key in SERIES)]))
+
+
+def _without_repeats(runs: pd.DataFrame) -> pd.DataFrame:
+    """Runs that two folders both hold count once. If any differ, each folder keeps its own."""
+    series = [*SERIES, "selector_id"]
+    if not (again := runs.duplicated([*series, "run"], keep=False)).any():
+        return runs
+    twins = runs[again].assign(features=runs["features"][again].map(tuple))
+    twins["held"] = [row.get(f"test_{row['metric']}") for row in twins.to_dict("records")]
+    results = twins.round(10).groupby([*series, "run"])[
+        ["features", "evaluations", "search_score", "held"]
+    ]
+    differing = (results.transform("nunique") > 1).any(axis=1).reindex(runs.index, fill_value=False)
+    apart = differing.groupby([runs[key] for key in series]).transform("any")
+    runs = runs.assign(selector_id=runs["selector_id"].mask(apart, runs["source"]))
+    return runs.drop_duplicates([*series, "run"])
 
 
 def _tell_apart(runs: pd.DataFrame, column: str, within: tuple[str, ...] = ()) -> str:
@@ -98,7 +107,8 @@ def _differences(manifests: dict[str, Manifest]) -> Iterator[str]:
 
 
 def _aspects(manifest: Manifest) -> dict[str, str]:
-    aspects = manifest.protocol.model_dump(exclude={"defaults", "seed"})
+    aspects = manifest.protocol.model_dump(exclude={"defaults", "seed", "assess_with"})
+    aspects["fsbench's version"] = " or ".join(manifest.versions)
     for name in Settings.model_fields:
         users = series_bound_by(name, manifest) or manifest.series
         values = {str(getattr(series.settings, name)).lower() for series in users}

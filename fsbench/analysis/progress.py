@@ -17,7 +17,7 @@ def at_budget(runs: pd.DataFrame, budget: int) -> tuple[pd.DataFrame, Measure]:
 
     Exhaustive search is exempt from budgets, and is left out.
     """
-    runs = runs[runs["method"] != "exhaustive"]
+    runs = runs[~runs["certifies"]]
     entries = ((trace, bisect_right(trace.evaluations, budget)) for trace in runs["trace"])
     quality = [trace.quality[entry - 1] if entry else np.nan for trace, entry in entries]
     measure = replace(MEASURES["quality"], title=f"search quality at a budget of {budget:,}")
@@ -27,7 +27,8 @@ def at_budget(runs: pd.DataFrame, budget: int) -> tuple[pd.DataFrame, Measure]:
 def progress_curves(runs: pd.DataFrame) -> pd.DataFrame:
     """Per series and number of `evaluations`: `low`, `median` and `high`, quality's quartiles."""
     curves = []
-    for key, series in grouped(measured(runs, MEASURES["evaluations"]), [*SERIES, "criterion"]):
+    searches = measured(runs, MEASURES["evaluations"]).dropna(subset="best_seen")
+    for key, series in grouped(searches, [*SERIES, "criterion"]):
         start = max(trace.evaluations[0] for trace in series["trace"])
         steps = np.unique(np.geomspace(start, series["evaluations"].max(), CURVE_POINTS).round())
         qualities = [

@@ -90,7 +90,7 @@ def _largest_block(summary: pd.DataFrame, control: str | None) -> tuple[list[str
     """Friedman's test needs every selector on every data set."""
     fields = [
         (dataset, set(rivals["selector"]))
-        for (dataset, _), rivals in grouped(summary, ["dataset", "alike"])
+        for (dataset, _), rivals in grouped(summary, ["dataset", "basis"])
     ]
     labels = list(summary["selector"].unique())
     candidates = dict.fromkeys(frozenset(one & other) for _, one in fields for _, other in fields)

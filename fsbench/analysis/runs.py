@@ -6,75 +6,85 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fsbench.experiment.records import OUTER_FOLDS, Manifest, Record, Results, Series
+from fsbench.experiment.held_out import figures, jackknife
+from fsbench.experiment.identity import Identity
+from fsbench.experiment.records import Manifest, Record, Results, Series
+from fsbench.metrics import METRICS
 
 CASE = ["dataset", "classifier"]
 """Selectors are compared within one case."""
 SERIES = [*CASE, "selector"]
 EFFORTS = ["evaluations", "iterations", "seconds"]
-RUNS_CSV = [
-    *SERIES,
-    "run",
-    "features",
-    "n_features",
-    "search_score",
-    "search_accuracy",
-    "test_accuracy",
-    "evaluations",
-    "distinct_evaluations",
-    "seconds",
-    "reached_best",
+TRAITS = ["selects", "searches", "certifies", "reference"]
+_FIRST_COLUMNS = [
+    *(*SERIES, "run", "features", "n_features", "search_score", "search_accuracy", "test_accuracy"),
+    *("evaluations", "distinct_evaluations", "seconds", "reached_best"),
     *(f"{effort}_to_best" for effort in EFFORTS),
+    "fitness",
 ]
-_IGNORED_SETTINGS = {
-    "all": {"budget", "criterion", "max_features", "size_weight"},
-    "exhaustive": {"budget"},
-}
-_RECORDED = [name for name in Record.model_fields if name != "trace"]
+_RECORDED = [
+    name for name in Record.model_fields if name not in ("trace", "held_out", "test_accuracy")
+]
 
 
 def runs_table(results: Results) -> pd.DataFrame:
     """The content of `runs.csv`. The `*_to_best` columns are empty where a run missed."""
-    runs = measure_runs(results)[RUNS_CSV]
+    return public_columns(measure_runs(results), results.manifest)
+
+
+def public_columns(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
+    """`runs_table`, from `measure_runs`."""
+    metric = manifest.metric
+    columns = [
+        *_FIRST_COLUMNS,
+        *(f"test_{name}" for name, each in METRICS.items() if each.task == metric.task),
+        *(f"test_{metric.name}_with_{label}" for label in manifest.protocol.assess_with),
+    ]
     listed = [" ".join(map(str, subset)) for subset in runs["features"]]
-    return runs.assign(features=listed).astype(
-        {"evaluations_to_best": "Int64", "iterations_to_best": "Int64"}
-    )
+    table = runs.reindex(columns=list(dict.fromkeys(columns))).assign(features=listed)
+    return table.astype({"evaluations_to_best": "Int64", "iterations_to_best": "Int64"})
 
 
 def measure_runs(results: Results) -> pd.DataFrame:
     """The columns of `runs.csv`, with `features` as lists, and what analyses need besides.
 
     - `quality`, `gap`, `iterations`, `*_to_own_best`: more measures.
-    - `method`, `criterion`, `metric`, `cut_short`, `trace`: how the run went.
+    - `floor_METRIC`, `search_floor`: what no features give on the held-out rows, and on all.
+    - `criterion`, `metric`, `cut_short`, `trace`, `best_seen` and TRAITS: how the run went.
     - `goal`, `split`: runs of a case that agree in both share a target.
     - `held_out`, `splits`: the share of rows held out, and a name for the sequence of splits.
+    - `jackknife`: in place of those, where every run holds out the same rows.
     """
     manifest, records = results.manifest, results.records
     runs = pd.DataFrame({name: [getattr(each, name) for each in records] for name in _RECORDED})
-    runs = runs.astype({"test_accuracy": float, **dict.fromkeys(SERIES, str)})
-    runs = runs.merge(_designs(manifest), on=SERIES, how="left").assign(
+    runs = runs.astype(dict.fromkeys(SERIES, str)).merge(_designs(results), on=SERIES, how="left")
+    runs = runs.assign(
+        **_held_out_figures(results),
         n_features=[len(each.features) for each in records],
         trace=pd.Series([each.trace for each in records], dtype=object),
-        quality=[each.trace.quality[-1] for each in records],
-        split=[manifest.protocol.split(each.run) for each in records],
-        gap=runs["search_accuracy"] - runs["test_accuracy"],
+        best_seen=[max(each.trace.quality, default=np.nan) for each in records],
+        split=[manifest.datasets[each.dataset].design.split(each.run) for each in records],
+        fitness=(1 - runs["quality"].astype(float)).round(10),
     )
+    sign = 1 if manifest.metric.higher_is_better else -1
+    runs["gap"] = sign * (runs["search_accuracy"] - runs[f"test_{manifest.metric.name}"])
     # Later entries of the same quality only found smaller subsets.
-    arrivals = [(each.trace, each.trace.quality.index(each.trace.quality[-1])) for each in records]
+    traces = [each.trace for each in records]
+    arrivals = [each.quality.index(each.quality[-1]) if each.quality else None for each in traces]
     for effort in EFFORTS:
-        spent = [getattr(trace, effort)[entry] for trace, entry in arrivals]
-        # Exhaustive search knows that it has the best only when it has seen everything.
-        runs[f"{effort}_to_own_best"] = np.where(
-            runs["method"] == "exhaustive", runs[effort], spent
-        )
+        spent = [
+            np.nan if entry is None else getattr(trace, effort)[entry]
+            for trace, entry in zip(traces, arrivals, strict=True)
+        ]
+        # A search that certifies the best knows that it has it only when it has seen everything.
+        runs[f"{effort}_to_own_best"] = np.where(runs["certifies"], runs[effort], spent)
     return with_targets(runs)
 
 
 def with_targets(runs: pd.DataFrame) -> pd.DataFrame:
     """Set `reached_best` and `*_to_best` against the best that any of these runs found."""
-    target = runs.groupby([*CASE, "goal", "split"], sort=False)["quality"].transform("max")
-    reached = runs["quality"] == target
+    target = runs.groupby([*CASE, "goal", "split"], sort=False)["best_seen"].transform("max")
+    reached = runs["best_seen"] == target
     efforts = {f"{each}_to_best": runs[f"{each}_to_own_best"].where(reached) for each in EFFORTS}
     return runs.assign(reached_best=reached, **efforts)
 
@@ -89,26 +99,44 @@ def series_bound_by(setting: str, manifest: Manifest) -> list[Series]:
     return [
         series
         for series in manifest.series
-        if setting not in _IGNORED_SETTINGS.get(manifest.selectors[series.selector].name, ())
+        if setting not in manifest.selectors[series.selector].traits.ignores
     ]
 
 
-def _designs(manifest: Manifest) -> pd.DataFrame:
-    protocol = manifest.protocol
-    folds = f"{protocol.validation} {protocol.folds} {protocol.fold_seed}"
-    held_out = 1 / OUTER_FOLDS if protocol.validation == "held-out" else 0.0
-    return pd.DataFrame(
-        [
-            (
-                *series.key,
-                manifest.selectors[series.selector].name,
-                series.settings.criterion,
-                protocol.metric,
-                f"{folds} {series.settings.model_dump_json(exclude={'budget'})}",
-                held_out,
-                f"seed {protocol.fold_seed}",
-            )
-            for series in manifest.series
-        ],
-        columns=[*SERIES, "method", "criterion", "metric", "goal", "held_out", "splits"],
-    )
+def _held_out_figures(results: Results) -> dict[str, Any]:
+    """Every metric of the task has a column, which is empty where the runs lack it."""
+    manifest, records = results.manifest, results.records
+    columns = {
+        f"{kind}_{name}": np.full(len(records), np.nan)
+        for kind in ("test", "floor")
+        for name, metric in METRICS.items()
+        if metric.task == manifest.metric.task
+    }
+    keys = np.empty(len(records), object)
+    keys[:] = [each.key[:3] for each in records]
+    places = pd.Series(keys).groupby(keys, sort=False).indices
+    for key, series in results.by_series().items():
+        for name, values in figures(series, manifest).items():
+            columns.setdefault(name, np.full(len(records), np.nan))[places[key]] = values
+    return columns
+
+
+def _designs(results: Results) -> pd.DataFrame:
+    manifest, records, rows = results.manifest, results.by_series(), []
+    for series in manifest.series:
+        facts, identity = manifest.datasets[series.dataset], Identity(manifest, series)
+        traits = manifest.selectors[series.selector].traits
+        rows.append(
+            dict(zip(SERIES, series.key, strict=True))
+            | traits.model_dump(include=set(TRAITS))
+            | {
+                "criterion": series.settings.criterion,
+                "metric": manifest.protocol.metric,
+                "search_floor": facts.floor,
+                "goal": identity.key("folds", "design", "positive", "goal"),
+                "held_out": 0.0 if facts.design.splits == 1 else facts.design.test_share,
+                "splits": f"{manifest.protocol.fold_seed} {identity.key('design')}",
+                "jackknife": jackknife(records.get(series.key, []), facts),
+            }
+        )
+    return pd.DataFrame(rows)

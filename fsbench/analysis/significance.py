@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from fsbench.analysis.floors import ALPHA as ALPHA
 from fsbench.analysis.ties import differences, settled
 from fsbench.arrays import Floats, Masks
 
-ALPHA = 0.05
 TOO_FEW = "too few runs"
 MISSES_LAST = " (ranks; misses last)"
 TestChoice: TypeAlias = Literal["auto", "t", "wilcoxon"]
@@ -26,6 +26,10 @@ class Design:
     paired: bool
     held_out: float = 0.0
     """The share of rows that each run held out. Such runs overlap in the rest."""
+    row_variance: float = 0.0
+    parts: int = 0
+    """Where every run held out the same rows: how much the difference would vary with other such
+    rows, by a jackknife over so many parts of them."""
 
     @property
     def overlap(self) -> float:
@@ -48,12 +52,16 @@ def compare_samples(a: Floats, b: Floats, design: Design, test: TestChoice) -> p
     a, b = np.hsplit(pooled, [a.shape[1]])
 
     overlap = design.overlap if test == "auto" else 0.0
-    result = (_paired_t if design.paired else _welch_t)(a, b, overlap)
+    on_one_set = test == "auto" and design.parts > 1
+    if on_one_set:
+        result = _jackknife_t(a, b, design)
+    else:
+        result = (_paired_t if design.paired else _welch_t)(a, b, overlap)
     result["effect"] = (_matched_rank_biserial if design.paired else _cliffs_delta)(a, b)
     result["larger"] = np.sign(result["difference"]).astype(int)
 
     by_rank = np.full(len(a), test == "wilcoxon")
-    if test == "auto" and not overlap:
+    if test == "auto" and not (overlap or on_one_set):
         by_rank = missed | ~_normal_with_equal_spread(a, b, ~missed)
         if not by_rank.all():
             student = stats.ttest_ind(a[~by_rank], b[~by_rank], axis=1)
@@ -90,9 +98,21 @@ def _welch_t(a: Floats, b: Floats, overlap: float) -> pd.DataFrame:
     of_a, of_b = _variance(a) * (1 / n + overlap), _variance(b) * (1 / m + overlap)
     share = np.divide(of_a, of_a + of_b, out=np.ones(len(a)), where=of_a + of_b > 0)
     freedom = 1 / (share**2 / (n - 1) + (1 - share) ** 2 / (m - 1))
-    gap = differences(*np.hsplit(settled(np.column_stack([a.mean(axis=1), b.mean(axis=1)])), 2))
     name = "corrected Welch t" if overlap else "Welch t"
-    return _t_test(name, gap[:, 0], of_a + of_b, freedom, _smallest_p(a, b, paired=False))
+    return _t_test(name, _mean_gap(a, b), of_a + of_b, freedom, _smallest_p(a, b, paired=False))
+
+
+def _jackknife_t(a: Floats, b: Floats, design: Design) -> pd.DataFrame:
+    """The runs show what other seeds would change, and the jackknife what other rows would."""
+    n, m = a.shape[1], b.shape[1]
+    variance = _variance(a) / n + _variance(b) / m + design.row_variance
+    freedom = min(design.parts, n, m) - 1 if np.ptp(a) or np.ptp(b) else design.parts - 1
+    return _t_test("jackknife t", _mean_gap(a, b), variance, freedom, 2 / 2**design.parts)
+
+
+def _mean_gap(a: Floats, b: Floats) -> Floats:
+    means = settled(np.column_stack([a.mean(axis=1), b.mean(axis=1)]))
+    return differences(*np.hsplit(means, 2))[:, 0]
 
 
 def _t_test(
@@ -125,13 +145,15 @@ def _smallest_p(a: Floats, b: Floats, paired: bool) -> float:
 
 
 def _signed_rank(a: Floats, b: Floats) -> Floats:
-    """Pair by pair, since SciPy picks its method from the ties in all that it is given."""
+    """Pair by pair, since the method depends on the ties and zeros of each."""
     return np.array([_signed_rank_p(row[row != 0]) for row in differences(a, b)])
 
 
 def _signed_rank_p(gaps: Floats) -> float:
     if len(gaps) > 13:
-        return float(stats.wilcoxon(gaps).pvalue)
+        # SciPy's own choice of method has changed between versions, so it is made here.
+        exact = len(gaps) <= 50 and len(np.unique(np.abs(gaps))) == len(gaps)
+        return float(stats.wilcoxon(gaps, method="exact" if exact else "approx").pvalue)
     # Every choice of signs, as SciPy would try them where there are ties, but in far less time.
     ranks, sums = stats.rankdata(np.abs(gaps)), np.zeros(1)
     for rank in ranks:

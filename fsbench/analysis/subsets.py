@@ -1,11 +1,14 @@
 """Which features the runs chose: how often, how steadily, and which subset to use."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
+from fsbench.analysis.floors import beats_floor
+from fsbench.analysis.measures import MEASURES
 from fsbench.analysis.runs import CASE, SERIES, grouped
 from fsbench.arrays import Masks
 from fsbench.experiment.records import DatasetFacts, Manifest
@@ -77,7 +80,7 @@ def representative_subsets(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFra
     for key, series in grouped(runs, SERIES):
         facts = manifest.datasets[key[0]]
         masks = _masks(series, facts)
-        run = most_typical(masks) if manifest.protocol.validation == "held-out" else _best(series)
+        run = most_typical(masks) if manifest.holds_out else _best(series)
         chosen = np.flatnonzero(masks[run])
         names = [facts.features[feature] for feature in chosen]
         rows.append((*key, (chosen + 1).tolist(), names, masks[:, chosen].mean(axis=0).tolist()))
@@ -91,32 +94,37 @@ def most_typical(masks: Masks) -> int:
     split their votes. A subset that a search really found has one of them.
     """
     votes, sizes = masks.sum(axis=0), masks.sum(axis=1)
-    overlap = masks @ votes / (len(masks) * sizes + votes.sum())
+    overlap = masks @ votes / np.maximum(1, len(masks) * sizes + votes.sum())
     return int(np.argmax(overlap * (sizes <= np.median(sizes))))
 
 
 def recommended_subsets(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     """Per case, the representative subset of the selector that searched best.
 
-    Held-out accuracy plays no part, so it stays an honest estimate.
+    Held-out scores play no part in that choice, so they stay honest estimates. They can only veto
+    it: a selector that is not shown to beat the floor gets no features. Neither do empty and
+    constant columns count.
     """
-    held_out = manifest.protocol.validation == "held-out"
     limits: dict[tuple[str, str], int] = {}
     for series in manifest.series:
-        if manifest.selectors[series.selector].name != "all":
+        if manifest.selectors[series.selector].traits.selects:
             size = series.settings.max_size(len(manifest.datasets[series.dataset].features))
             limits[series.key[:2]] = max(size, limits.get(series.key[:2], 0))
-    leaders = []
+    leaders, sign = [], 1 if manifest.metric.higher_is_better else -1
     for case, rivals in grouped(runs, CASE):
         # `all` keeps every feature, which may be more than any search is allowed.
         if (allowed := rivals["n_features"] <= limits.get(case, np.inf)).any():
             rivals = rivals[allowed]
         if rivals["goal"].nunique() > 1:  # Then accuracy is the only common scale.
-            rivals = rivals.assign(quality=rivals["search_accuracy"])
+            rivals = rivals.assign(quality=sign * rivals["search_accuracy"])
         entries = rivals[["selector", "quality", "n_features"]]
-        if held_out:
+        if manifest.holds_out:
             entries = entries.groupby("selector", sort=False, as_index=False).mean().round(12)
-        leaders.append(rivals[rivals["selector"] == entries["selector"].iloc[_best(entries)]])
+        leader = rivals[rivals["selector"] == entries["selector"].iloc[_best(entries)]]
+        measure = replace(MEASURES[manifest.headline], higher_is_better=sign > 0)
+        useful, constant = beats_floor(leader, measure), set(manifest.datasets[case[0]].constant)
+        subsets = [[f for f in each if useful and f not in constant] for each in leader["features"]]
+        leaders.append(leader.assign(features=pd.Series(subsets, leader.index, object)))
     return representative_subsets(pd.concat(leaders) if leaders else runs, manifest)
 
 
@@ -137,5 +145,5 @@ def _masks(series: pd.DataFrame, facts: DatasetFacts) -> Masks:
     subsets = series["features"].tolist()
     masks = np.zeros((len(subsets), len(facts.features)), dtype=bool)
     rows = np.repeat(np.arange(len(subsets)), [len(subset) for subset in subsets])
-    masks[rows, np.concatenate(subsets) - 1] = True
+    masks[rows, np.concatenate(subsets).astype(int) - 1] = True
     return masks

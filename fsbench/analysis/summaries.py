@@ -12,7 +12,7 @@ from fsbench.experiment.records import Manifest
 
 
 def summarise(runs: pd.DataFrame, measure: Measure) -> pd.DataFrame:
-    """Per series: `runs`, `mean`, `sd`, and `alike`, which series must share to be compared.
+    """Per series: `runs`, `mean`, `sd`, and `basis`, which series must share to be compared.
 
     For a time to best, `mean` is the expected running time, infinite where no run reached the
     target, and `success` is the share of runs that did.
@@ -28,14 +28,14 @@ def summarise(runs: pd.DataFrame, measure: Measure) -> pd.DataFrame:
             )
         values = values.assign(value=values["value"].where(reached, spent))
     summary = (
-        values.assign(success=reached, alike=values[measure.alike])
+        values.assign(success=reached, basis=values[measure.basis])
         .groupby(SERIES, sort=False, as_index=False)
         .agg(
             runs=("value", "size"),
             mean=("value", "mean"),
             sd=("value", "std"),
             success=("success", "mean"),
-            alike=("alike", "first"),
+            basis=("basis", "first"),
         )
     )
     if not measure.effort:
@@ -51,8 +51,8 @@ def time_to_best(runs: pd.DataFrame) -> pd.DataFrame:
     that reached the common target, and `own_seconds` the mean time to each run's own best.
     Exhaustive search counts once for each split.
     """
-    repeated = (runs["method"] == "exhaustive") & runs.duplicated([*SERIES, "split"])
-    runs = runs[(runs["method"] != "all") & ~repeated]
+    repeated = runs["certifies"] & runs.duplicated([*SERIES, "split"])
+    runs = runs[(runs["searches"] | runs["certifies"]) & ~repeated]
     series = runs.groupby(SERIES, sort=False)
     table = series.agg(runs=("run", "size"), success=("reached_best", "mean"))
     for effort in EFFORTS:
@@ -70,7 +70,7 @@ def savings(runs: pd.DataFrame, control: str) -> pd.DataFrame:
     never reached the target, or the control needed nothing.
     """
     goals = runs[[*SERIES, "goal"]].drop_duplicates(SERIES)
-    searches = runs[(runs["method"] != "exhaustive") | (runs["selector"] == control)]
+    searches = runs[~runs["certifies"] | (runs["selector"] == control)]
     times = time_to_best(searches).merge(goals, on=SERIES).replace(np.inf, np.nan)
     is_control = times["selector"] == control
     both = times[~is_control].merge(times[is_control], on=[*CASE, "goal"], suffixes=("", "_c"))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from fsbench.cli.datasets import read_options
+from fsbench.engines import ENGINES
 
 if TYPE_CHECKING:
     from fsbench.experiment.plan import Plan
@@ -24,6 +25,9 @@ _CONFIG_KEYS = (
     "max_features",
     "size_weight",
     "baselines",
+    "scale",
+    "include",
+    "assess_with",
 )
 
 
@@ -46,16 +50,26 @@ _CONFIG_KEYS = (
 )
 @click.option(
     "--classifier",
+    "--model",
     "classifiers",
     metavar="NAME",
     multiple=True,
-    help="svm, nb, knn or an import path. Repeatable.",
+    help=f"{', '.join(ENGINES)} or an import path. Repeatable.",
 )
 @click.option("--runs", type=click.IntRange(1), help="Runs of each selector.")
 @click.option("--budget", type=click.IntRange(1), help="Evaluations in each run.")
 @click.option("--seed", type=int, help="The seed of the searches.")
 @click.option("--validation", type=click.Choice(["held-out", "none"]))
-@click.option("--metric", type=click.Choice(["accuracy", "balanced_accuracy"]))
+@click.option(
+    "--metric", metavar="NAME", help="accuracy, balanced_accuracy, f1, mcc or auc; r2, rmse or mae."
+)
+@click.option("--scale", type=click.Choice(["zscore", "minmax", "none"]))
+@click.option(
+    "--include", metavar="FEATURE", multiple=True, help="Put it in every subset. Repeatable."
+)
+@click.option(
+    "--assess-with", metavar="NAME", multiple=True, help="Also assess with this model. Repeatable."
+)
 @click.option("--max-features", type=click.IntRange(1), help="The largest subset allowed.")
 @click.option("--size-weight", type=float, help="How much a small subset counts, from 0 to 1.")
 @click.option("--baselines/--no-baselines", default=None, help="Add all, random, sfs and mrmr.")
@@ -77,10 +91,11 @@ def run(
 
         plan = _plan(config, given)
         out = out or Path("out", Path(plan.manifest.name).name.strip(".") or "study")
-        estimate = config is None and scheduler is None
         try:
             with redirect_stdout(sys.stderr):  # What a selector prints is no result.
-                results = carry_out(plan, out, jobs, scheduler, progress=True, estimate=estimate)
+                results, runs = carry_out(
+                    plan, out, jobs, scheduler, progress=True, estimate=config is None
+                )
         except OSError as error:
             raise click.ClickException(
                 f"Cannot write to {out}: {error.strerror or error}. Finished runs are kept. "
@@ -89,7 +104,7 @@ def run(
     except KeyboardInterrupt:
         click.echo("\nStopped. Finished runs are kept: run the same command to resume.", err=True)
         _exit_now(130)
-    click.echo(summary_text(results))
+    click.echo(summary_text(results, runs))
     click.echo(
         f"\nResults are in {out}. Next: `fsbench compare` or `fsbench report` on it.", err=True
     )
@@ -99,16 +114,21 @@ def _plan(source: str | None, given: dict[str, Any]) -> "Plan":
     from fsbench.data.load import load_dataset
     from fsbench.experiment.choices import with_choices
     from fsbench.experiment.config import load_config
+    from fsbench.experiment.entries import without_suites
     from fsbench.experiment.first_look import suggested_config
     from fsbench.experiment.planning import make_plan
 
     overrides = {key: given.pop(key) for key in _CONFIG_KEYS if key in given}
     chosen = {key: given.pop(key, ()) for key in ("datasets", "classifiers", "selectors")}
     reading = given  # What is left.
-    if source is None:  # The data decide on the classifier, so they are read first.
-        datasets = [load_dataset(each, **reading) for each in chosen["datasets"]]
-        chosen["datasets"], reading = (), {}
-    config, file = load_config(source or suggested_config(datasets), overrides)
+    if source is None:  # The data decide on the model and the metric, so they are read first.
+        names = [entry["name"] for entry in without_suites(chosen["datasets"])]
+        datasets = [load_dataset(name, **reading) for name in names]
+        suggested = suggested_config(datasets, chosen["classifiers"], overrides.get("metric"))
+        chosen["datasets"], chosen["classifiers"], reading = (), (), {}
+    elif "test" in reading:  # Unlike a config's paths, it is relative to the present folder.
+        reading["test"] = Path(reading["test"]).absolute()
+    config, file = load_config(source or suggested, overrides)
     folder = file.parent if file else Path()
     return make_plan(with_choices(config, folder, chosen, reading, overrides), file)
 

@@ -113,6 +113,12 @@ class Dataset:
         return dict(zip(self.classes, counts, strict=True))
 
     @property
+    def majority(self) -> int | None:
+        """The largest class outside a test file, which is what no features would predict."""
+        searchable = self.y if self.test_rows is None else self.y[~self.test_rows]
+        return int(np.bincount(searchable).argmax()) if self.classes else None
+
+    @property
     def missing_cells(self) -> int:
         return int(np.isnan(self.X).sum())
 

@@ -1,11 +1,10 @@
 """Narrowing or widening a config from the command line."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from fsbench.experiment.config import Config
-from fsbench.experiment.entries import keys_of
+from fsbench.experiment.entries import default_label, keys_of
 from fsbench.search.settings import Settings
 from fsbench.selectors.names import BASELINES
 
@@ -22,7 +21,7 @@ def with_choices(
     beaten = overrides.keys() & Settings.model_fields.keys()
     lists = {}
     for field, names in chosen.items():
-        entries = [keys_of(each) for each in getattr(config, field)]
+        entries = [keys_of(each) for each in getattr(config, field) or ()]
         entries = [each for name in names for each in _named(name, entries, folder)] or entries
         lists[field] = [{key: each[key] for key in each if key not in beaten} for each in entries]
     lists["datasets"] = [each | reading for each in lists["datasets"]]
@@ -46,9 +45,9 @@ def _source(entry: Keys) -> str:
 
 
 def _label(entry: Keys) -> str:
+    """That of a data file is of no use here, where the file is given by its path."""
     name = str(entry.get("name", entry.get("path")))
-    of_a_class = re.fullmatch(r"(?!niapy:|mealpy:|openml:).*:(\w+)", name)
-    return str(entry.get("label", of_a_class[1] if of_a_class else name))
+    return str(entry.get("label") or (default_label(name) if ":" in name else name))
 
 
 def _located(name: str, folder: Path) -> str:

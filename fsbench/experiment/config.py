@@ -4,35 +4,43 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
+from fsbench.data.design import Validation
 from fsbench.errors import FsbenchError, unknown
 from fsbench.files import bundled
-from fsbench.parameters import validated
+from fsbench.metrics import METRICS, SEARCHABLE
+from fsbench.parameters import one_of, validated
 from fsbench.search.settings import Settings
 
 Entries = Annotated[list[Any], Field(min_length=1)]
 """Each a name, or a table with a name and more keys. From Python, also the object itself."""
-Measure = Literal["search_accuracy", "test_accuracy", "n_features", "seconds_saved"]
+_PUBLISHED = "search_accuracy", *(f"test_{name}" for name in METRICS), "n_features", "seconds_saved"
 
 
 class Config(Settings):
     datasets: list[Any] = Field(default=[])
     """Required, unless the command line gives them."""
-    classifiers: Entries = Field(default=["svm", "nb"])
+    classifiers: Entries | None = Field(
+        None, validation_alias=AliasChoices("classifiers", "models")
+    )
+    """By default they depend on the task."""
+    assess_with: list[Any] = Field(default=[])
     selectors: Entries = Field(default=["abc", "ba", "bami", "pso", "aco", "ga"])
     baselines: bool = True
     runs: int = Field(30, ge=1, le=100_000)
     seed: int = 0
-    validation: Literal["held-out", "none"] = "held-out"
-    metric: Literal["accuracy", "balanced_accuracy"] = "accuracy"
+    validation: Validation = "held-out"
+    metric: Annotated[str, one_of(*SEARCHABLE)] | None = None
     folds: int = Field(10, ge=2)
     fold_seed: int = 1
     control: str | None = None
     name: str = "study"
-    published: dict[Measure, dict[str, dict[str, float]]] = Field(default_factory=dict)
+    published: dict[Annotated[str, one_of(*_PUBLISHED)], dict[str, dict[str, float]]] = Field(
+        default_factory=dict
+    )
 
 
 def bundled_configs() -> list[str]:

@@ -1,7 +1,7 @@
 """From the entries of a config's lists to the data sets, classifiers and selectors they name."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -11,23 +11,24 @@ from fsbench.data import catalogue
 from fsbench.data.dataset import Dataset
 from fsbench.data.load import load_dataset
 from fsbench.data.options import ReadOptions
-from fsbench.errors import FsbenchError
+from fsbench.errors import FsbenchError, notice
 from fsbench.experiment.fingerprint import as_json, code_digest
-from fsbench.experiment.records import Method
+from fsbench.experiment.records import Method, ModelMethod, SelectorMethod
+from fsbench.metrics import Task
 from fsbench.parameters import validated
 from fsbench.scoring.model import Model
 from fsbench.search.selector import Selector
 from fsbench.search.settings import Settings
 from fsbench.selectors import names
-from fsbench.selectors.libraries import Borrowed
+from fsbench.selectors.libraries import LIBRARIES, Borrowed
 
-Thing = TypeVar("Thing")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class Entry(Generic[Thing]):
+class Entry(Generic[Value]):
     label: str
-    thing: Thing
+    value: Value
     settings: dict[str, Any]
     """Those that it sets for its own runs."""
     method: Method | None = None
@@ -39,10 +40,10 @@ def keys_of(entry: Any) -> dict[str, Any]:
 
 
 def resolve(
-    kind: str, given: Iterable[Any], read: Callable[[dict[str, Any]], Entry[Thing]]
-) -> dict[str, Entry[Thing]]:
+    kind: str, given: Iterable[Any], read: Callable[[dict[str, Any]], Entry[Value]]
+) -> dict[str, Entry[Value]]:
     """The entries of one list, by label."""
-    entries: dict[str, Entry[Thing]] = {}
+    entries: dict[str, Entry[Value]] = {}
     for each in given:
         keys = keys_of(each)
         if "name" not in keys and "path" not in keys:
@@ -70,7 +71,10 @@ def dataset_entry(keys: dict[str, Any], folder: Path) -> Entry[Dataset]:
     owner = f"Data set {str(source)!r}" if isinstance(source, str | Path) else "Data set"
     settings = _take_settings(keys, owner)
     siblings = ["name", "path", "label", *Settings.model_fields]
-    options = validated(ReadOptions, keys | columns, owner, siblings).model_dump(exclude_unset=True)
+    options = keys | columns
+    validated(ReadOptions, options, owner, siblings)
+    if isinstance(options.get("test"), str | Path):
+        options["test"] = folder / Path(options["test"]).expanduser()
     if isinstance(source, str | Path):
         named = source in catalogue.names() or str(source).startswith("openml:")
         path = folder / Path(source).expanduser()
@@ -84,11 +88,35 @@ def dataset_entry(keys: dict[str, Any], folder: Path) -> Entry[Dataset]:
     return Entry(name or data.name, data, settings)
 
 
-def classifier_entry(keys: dict[str, Any]) -> Entry[Model]:
-    classifier = Model(keys.pop("name", None), keys)
-    code = None if classifier.is_compiled else code_digest(type(classifier.estimator))
-    method = Method(name=classifier.name, parameters=as_json(classifier.parameters), code=code)
-    return Entry(re.split("[.:]", classifier.name)[-1], classifier, {}, method)
+def without_suites(given: Iterable[Any]) -> Iterator[dict[str, Any]]:
+    """`suite:NAME` stands for an entry for each of its sets. A set in two suites counts once."""
+    taken = set()
+    for keys in map(keys_of, given):
+        name = keys.get("name")
+        if not (isinstance(name, str) and name.startswith("suite:")):
+            yield keys
+            continue
+        for member in catalogue.suite(name.removeprefix("suite:")):
+            if member not in taken:
+                taken.add(member)
+                yield keys | {"name": member}
+
+
+def model_entry(keys: dict[str, Any], task: Task) -> Entry[Model]:
+    model = Model(keys.pop("name", None), keys, task)
+    if model.uncompiled:
+        notice(
+            f"The compiled {model.name} has no {model.uncompiled}, so scikit-learn's runs in its "
+            "place. Expect it to take 20 to 1,000 times as long."
+        )
+    method = ModelMethod(
+        name=model.name,
+        parameters=as_json(model.parameters),
+        code=None if model.is_compiled else code_digest(type(model.estimator)),
+        title=model.title,
+        portable=model.kind.portable,
+    )
+    return Entry(default_label(model.name), model, {}, method)
 
 
 def selector_entry(keys: dict[str, Any], folder: Path) -> Entry[Selector]:
@@ -98,12 +126,18 @@ def selector_entry(keys: dict[str, Any], folder: Path) -> Entry[Selector]:
     name = source if isinstance(source, str) else names.name_of(selector)
     code: str | None
     if isinstance(selector, Borrowed):
-        label, code = name, f"{selector.library} {version(selector.library)}"
+        code = f"{selector.library} {version(selector.library)}"
     else:
-        place, colon, label = name.rpartition(":")
-        name, code = Path(place).name + colon + label, code_digest(type(selector))
+        place, colon, member = name.rpartition(":")
+        name, code = Path(place).name + colon + member, code_digest(type(selector))
     parameters = as_json(selector.model_dump())
-    return Entry(label, selector, settings, Method(name=name, parameters=parameters, code=code))
+    method = SelectorMethod(name=name, parameters=parameters, code=code, traits=selector.traits)
+    return Entry(default_label(name), selector, settings, method)
+
+
+def default_label(name: str) -> str:
+    """Of a model or a selector: its name, without the file or module that its class is in."""
+    return name if name.partition(":")[0] in LIBRARIES else re.split("[.:]", name)[-1]
 
 
 def _take_settings(keys: dict[str, Any], owner: str) -> dict[str, Any]:

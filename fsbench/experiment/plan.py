@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from fsbench.data.dataset import Dataset
+from fsbench.data.splits import Splitter
 from fsbench.errors import FsbenchError
 from fsbench.experiment.records import Manifest
 from fsbench.scoring.model import Model
@@ -27,9 +27,10 @@ class Plan:
     """The manifest, and the objects behind its labels. Each worker gets it once."""
 
     manifest: Manifest
-    datasets: dict[str, Dataset]
-    classifiers: dict[str, Model]
+    splitters: dict[str, Splitter]
+    models: dict[str, Model]
     selectors: dict[str, Selector]
+    assessors: dict[str, Model]
 
     def packed(self) -> bytes:
         """For the way to a worker; pickles are never stored."""
@@ -41,24 +42,25 @@ class Plan:
                 "object inside a method, or run with one job."
             ) from error
 
-    def ground(self, task: Task) -> tuple[Any, ...]:
-        """Tasks on the same ground share their folds, tables and cached scores."""
+    def split_key(self, task: Task) -> tuple[Any, ...]:
+        """Tasks with the same key share their folds, tables and cached scores."""
         series = self.manifest.series[task.series]
-        split = self.manifest.protocol.split(task.runs[0])
+        split = self.manifest.datasets[series.dataset].design.split(task.runs[0])
         settings = series.settings
-        scoring = settings.criterion, *settings.preprocessing.values()
+        scoring = settings.criterion, settings.include, *settings.preprocessing.values()
         return series.dataset, series.classifier, split, *scoring
 
     def tasks(self, done: Container[tuple[str, str, str, int]]) -> list[list[Task]]:
-        """What is left to do, grouped by ground."""
+        """What is left to do, grouped by split key."""
         groups = defaultdict(list)
         for number, series in enumerate(self.manifest.series):
-            shared = self.selectors[series.selector].once_per_split
+            shared = self.selectors[series.selector].traits.certifies
+            design = self.manifest.datasets[series.dataset].design
             searches = defaultdict(list)
             for run in range(series.runs):
                 if (*series.key, run) not in done:
-                    searches[self.manifest.protocol.split(run) if shared else run].append(run)
+                    searches[design.split(run) if shared else run].append(run)
             for runs in searches.values():
                 task = Task(number, tuple(runs))
-                groups[self.ground(task)].append(task)
+                groups[self.split_key(task)].append(task)
         return list(groups.values())

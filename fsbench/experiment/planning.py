@@ -3,16 +3,27 @@
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
-from fsbench.data.dataset import Dataset
+import numpy as np
+
+from fsbench.data.splits import Splitter
 from fsbench.errors import FsbenchError, notice, unknown
 from fsbench.experiment import entries
 from fsbench.experiment.config import Config
+from fsbench.experiment.entries import Entry
 from fsbench.experiment.environment import this_environment
 from fsbench.experiment.plan import Plan
-from fsbench.experiment.records import OUTER_FOLDS, DatasetFacts, Manifest, Protocol, Series
+from fsbench.experiment.predictions import Outcomes
+from fsbench.experiment.records import DatasetFacts, Manifest, Protocol, Series
+from fsbench.experiment.resolving import metric_for, settings_for
+from fsbench.metrics import Task
+from fsbench.scoring.model import Model
+from fsbench.search.selector import Selector
 from fsbench.search.settings import Settings
 from fsbench.selectors.names import BASELINES, BUILT_IN
+
+USUAL_MODELS: dict[Task, list[str]] = {"classification": ["svm", "nb"], "regression": ["ridge"]}
 
 
 def make_plan(config: Config, file: Path | None) -> Plan:
@@ -28,84 +39,111 @@ def make_plan(config: Config, file: Path | None) -> Plan:
 def _plan(config: Config, folder: Path) -> Plan:
     if not config.datasets:
         raise FsbenchError('The config names no data. Add a line such as datasets = ["iris"].')
-    read_selector = partial(entries.selector_entry, folder=folder)
-    selectors = entries.resolve("selector", config.selectors, read_selector)
-    if "tie" in selectors:
-        raise FsbenchError("The label 'tie' is what a verdict says of no winner. Choose another.")
-    if config.baselines:
-        for name in BASELINES:
-            if name in selectors and not isinstance(selectors[name].thing, BUILT_IN[name]):
-                raise FsbenchError(f"The label {name!r} belongs to a baseline. Choose another.")
-        missing = [name for name in BASELINES if name not in selectors]
-        selectors |= entries.resolve("selector", missing, read_selector)
-    if config.control is not None and config.control not in selectors:
-        raise unknown("control", config.control, selectors)
-    classifiers = entries.resolve("classifier", config.classifiers, entries.classifier_entry)
-    datasets = entries.resolve(
-        "data set", config.datasets, partial(entries.dataset_entry, folder=folder)
-    )
+    selectors = _selectors(config, folder)
+    read_dataset = partial(entries.dataset_entry, folder=folder)
+    datasets = entries.resolve("data set", entries.without_suites(config.datasets), read_dataset)
+    task = _common_task({label: entry.value.task for label, entry in datasets.items()})
+    models = _models("classifier", config.classifiers or USUAL_MODELS[task], task)
+    assessors = _models("model in assess_with", config.assess_with, task)
+    metric = metric_for(task, config.metric)
+    splitters = {
+        label: Splitter(entry.value, config.validation, config.folds, config.fold_seed)
+        for label, entry in datasets.items()
+    }
+    facts = {label: _facts(label, splitter, metric) for label, splitter in splitters.items()}
+    if assessors and not all(each.design.holds_out for each in facts.values()):
+        raise FsbenchError('assess_with needs held-out rows. Remove it, or validation = "none".')
 
     stated = config.model_dump(include=set(Settings.model_fields), exclude_unset=True)
-    stated = {"criterion": config.metric, **stated}
+    stated = {"criterion": metric, **stated}
     series = []
-    for data, classifier in product(datasets.values(), classifiers.values()):
-        _check_rows(data.label, data.thing.n_rows, config)
-        classifier.thing.check_size(data.thing, config.folds)
+    for data, model in product(datasets.values(), models.values()):
+        for each in (model, *assessors.values()):
+            each.value.check_size(data.value, config.folds)
         for selector in selectors.values():
-            # The default budget must not cut short a selector that was given its own bound.
-            bounded = selector.thing.iterations and "iterations" in selector.thing.model_fields_set
-            unbounded = {"budget": None} if bounded else {}
-            settings = Settings(**unbounded | stated | data.settings | selector.settings)
-            selector.thing.check_bounded(settings)
-            settings = selector.thing.adjust(settings)
-            if obstacle := selector.thing.obstacle(data.thing, classifier.thing, settings):
+            settings = settings_for(selector, model.value, data.value, stated | data.settings)
+            labels = {"dataset": data.label, "classifier": model.label, "selector": selector.label}
+            if obstacle := selector.value.obstacle(data.value, model.value, settings):
                 notice(
-                    f"{selector.label} is skipped on {data.label} with {classifier.label}: "
-                    f"{obstacle}."
+                    f"{selector.label} is skipped on {data.label} with {model.label}: {obstacle}."
                 )
-                continue
-            labels = {
-                "dataset": data.label,
-                "classifier": classifier.label,
-                "selector": selector.label,
-            }
-            series.append(Series(**labels, settings=settings, runs=config.runs))
+            else:
+                series.append(Series(**labels, settings=settings, runs=config.runs))
     if not series:
         raise FsbenchError("There is nothing to run: every selector was skipped.")
 
     manifest = Manifest(
         name=config.name,
         protocol=Protocol(
-            **config.model_dump(include=set(Protocol.model_fields)), defaults=Settings(**stated)
+            **config.model_dump(include={"validation", "seed", "folds", "fold_seed"}),
+            metric=metric,
+            defaults=Settings(**stated),
+            assess_with=_methods(assessors),
         ),
-        datasets={label: _facts(entry.thing) for label, entry in datasets.items()},
-        classifiers={label: entry.method for label, entry in classifiers.items()},
-        selectors={label: entry.method for label, entry in selectors.items()},
+        datasets=facts,
+        classifiers=_methods(models),
+        selectors=_methods(selectors),
         series=series,
         control=config.control,
         published=config.published,
         environments=[this_environment()],
     )
-    return Plan(manifest, _things(datasets), _things(classifiers), _things(selectors))
+    return Plan(manifest, splitters, _values(models), _values(selectors), _values(assessors))
 
 
-def _things(resolved: dict[str, entries.Entry[entries.Thing]]) -> dict[str, entries.Thing]:
-    return {label: entry.thing for label, entry in resolved.items()}
+def _selectors(config: Config, folder: Path) -> dict[str, Entry[Selector]]:
+    read = partial(entries.selector_entry, folder=folder)
+    selectors = entries.resolve("selector", config.selectors, read)
+    if "tie" in selectors:
+        raise FsbenchError("The label 'tie' is what a verdict says of no winner. Choose another.")
+    if config.baselines:
+        for name in BASELINES:
+            if name in selectors and not isinstance(selectors[name].value, BUILT_IN[name]):
+                raise FsbenchError(f"The label {name!r} belongs to a baseline. Choose another.")
+        missing = [name for name in BASELINES if name not in selectors]
+        selectors |= entries.resolve("selector", missing, read)
+    if config.control is not None and config.control not in selectors:
+        raise unknown("control", config.control, selectors)
+    return selectors
 
 
-def _check_rows(name: str, rows: int, config: Config) -> None:
-    held_out = config.validation == "held-out"
-    if held_out and rows < OUTER_FOLDS:
-        raise FsbenchError(f"{name} has {rows} rows; held-out validation needs {OUTER_FOLDS}.")
-    searched = rows * (OUTER_FOLDS - 1) // OUTER_FOLDS if held_out else rows
-    if searched < config.folds:
+def _models(kind: str, given: list[Any], task: Task) -> dict[str, Entry[Model]]:
+    return entries.resolve(kind, given, partial(entries.model_entry, task=task))
+
+
+def _common_task(tasks: dict[str, Task]) -> Task:
+    examples = {task: label for label, task in tasks.items()}
+    if len(examples) > 1:
         raise FsbenchError(
-            f"{name} leaves {searched} rows to search, too few for {config.folds} folds. "
-            f"Set folds to {searched} or fewer."
+            f"{examples['classification']} has classes and {examples['regression']} a numeric "
+            "target, so they share no metric. Give each kind its own study, or set `task`."
         )
+    return next(iter(examples))
 
 
-def _facts(data: Dataset) -> DatasetFacts:
+def _values(resolved: dict[str, Entry[entries.Value]]) -> dict[str, entries.Value]:
+    return {label: entry.value for label, entry in resolved.items()}
+
+
+def _methods(resolved: dict[str, Entry[Any]]) -> dict[str, Any]:
+    return {label: entry.method for label, entry in resolved.items()}
+
+
+def _facts(label: str, splitter: Splitter, metric: str) -> DatasetFacts:
+    data, design = splitter.data, splitter.design()
+    if design.copies:
+        notice(
+            f"{label}: {design.copies:,} of the rows are copies of others, more than chance "
+            "explains. Each stays in the same fold as its original."
+        )
+    if data.test_rows is not None and (shared := splitter.shared_rows(splitter.outer(0))):
+        notice(
+            f"{label}: {shared:,} of the test file's rows have a copy, or a row of their group, in "
+            "the training file. Scores on them do not say how new cases will fare."
+        )
+    truth = data.y if data.classes else data.y - data.y.mean()
+    whole = Outcomes(np.zeros(data.n_rows, np.int64), truth, truth, np.zeros((data.n_rows, 1)))
+    floors = whole.floor(data.majority).metrics(len(data.classes), data.positive)
     return DatasetFacts(
         checksum=data.checksum,
         rows=data.n_rows,
@@ -115,4 +153,9 @@ def _facts(data: Dataset) -> DatasetFacts:
         missing_cells=data.missing_cells,
         relevant=[feature + 1 for feature in data.relevant],
         credit=data.credit,
+        design=design,
+        floor=round(float(floors[metric][0]), 12),
+        majority=data.majority,
+        positive=data.positive,
+        constant=(np.flatnonzero(~data.varying) + 1).tolist(),
     )

@@ -1,34 +1,53 @@
 """The stored form of results. A change here needs a new FORMAT and a migration."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
+from fsbench.data.design import Design, Validation
+from fsbench.metrics import METRICS, Metric
 from fsbench.search.settings import Settings
+from fsbench.search.traits import Traits
 
-FORMAT = 1
-OUTER_FOLDS = 10
+FORMAT = 2
 
 
 class Stored(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Method(Stored):
+    """A model or a selector, with everything that decides what it does."""
+
+    name: str
+    parameters: dict[str, Any]
+    code: str | None = None
+    """A digest of its source, if it is not built in."""
+
+
+class ModelMethod(Method):
+    title: str = ""
+    portable: bool = False
+    """Whether every CPU gives the same predictions."""
+
+
+class SelectorMethod(Method):
+    traits: Traits = Traits()
+
+
 class Protocol(Stored):
     """What every run in a folder has in common."""
 
-    validation: Literal["held-out", "none"]
-    metric: Literal["accuracy", "balanced_accuracy"]
-    """What `search_accuracy` and `test_accuracy` measure."""
+    validation: Validation
+    metric: str
+    """What `search_accuracy` measures, and tables lead with."""
     seed: int
     folds: int
     fold_seed: int
     defaults: Settings
-
-    def split(self, run: int) -> int:
-        """Runs with the same number here searched the same rows of a data set."""
-        return run if self.validation == "held-out" else 0
+    assess_with: dict[str, ModelMethod] = {}
 
 
 class DatasetFacts(Stored):
@@ -41,15 +60,14 @@ class DatasetFacts(Stored):
     relevant: list[int]
     """1-based features known to determine the class; empty where none are known."""
     credit: str
-
-
-class Method(Stored):
-    """A classifier or a selector, with everything that decides what it does."""
-
-    name: str
-    parameters: dict[str, Any]
-    code: str | None = None
-    """A digest of the source of a selector that is not built in."""
+    design: Design
+    floor: float
+    """The study's metric on all rows, with no features."""
+    majority: int | None = None
+    positive: int | None = None
+    """Positions in `classes`, which are empty for a numeric target."""
+    constant: list[int] = []
+    """1-based features that are empty or have one value."""
 
 
 class Series(Stored):
@@ -79,14 +97,32 @@ class Manifest(Stored):
     name: str
     protocol: Protocol
     datasets: dict[str, DatasetFacts]
-    classifiers: dict[str, Method]
-    selectors: dict[str, Method]
+    classifiers: dict[str, ModelMethod]
+    selectors: dict[str, SelectorMethod]
     series: list[Series]
     control: str | None = None
     published: dict[str, dict[str, dict[str, float]]] = {}
     """Other people's figures to print beside ours, by measure, selector and data set."""
     environments: list[Environment]
     """Every set-up that computed runs for the folder."""
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.protocol.metric]
+
+    @property
+    def holds_out(self) -> bool:
+        return self.protocol.validation == "held-out"
+
+    @property
+    def headline(self) -> str:
+        """The measure that tables lead with."""
+        return f"test_{self.protocol.metric}" if self.holds_out else "search_accuracy"
+
+    @property
+    def versions(self) -> list[str]:
+        """Those of fsbench that made the runs."""
+        return list(dict.fromkeys(each.libraries.get("fsbench", "") for each in self.environments))
 
 
 class Trace(Stored):
@@ -99,6 +135,33 @@ class Trace(Stored):
     """The criterion less the size penalty, rounded so that ties are exact. It never falls."""
     size: list[int]
 
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if len(set(map(len, vars(self).values()))) > 1:
+            raise ValueError("the lists differ in length")
+        return self
+
+
+class Predictions(Stored):
+    """Arrays with an entry for each held-out row, in file order, as `predictions.pack` has them."""
+
+    predicted: str
+    scores: str | None = None
+    """Decision scores, row by row: one for each class, or one for the second of two."""
+
+
+class Assessment(Stored):
+    truth: str
+    origin: float = 0
+    """The searched rows' mean of a numeric target. Truth and predictions are relative to it."""
+    parts: str | None = None
+    """If all runs hold out the same rows: their folds, which show how much depends on the rows."""
+    own: Predictions
+    others: dict[str, Predictions] = {}
+    """The same subset with each model of `assess_with`."""
+    front: dict[int, Predictions] = {}
+    """By size, the subsets that beat all smaller ones on the searched rows."""
+
 
 class Record(Stored):
     """One finished run."""
@@ -108,10 +171,11 @@ class Record(Stored):
     selector: str
     run: int
     features: list[int]
-    """1-based."""
+    """1-based. There are none if the selector selected nothing."""
     search_score: float
     search_accuracy: float
-    test_accuracy: float | None
+    quality: float
+    """That of the subset, which need not be the best in the trace."""
     evaluations: int
     distinct_evaluations: int
     iterations: int
@@ -120,6 +184,9 @@ class Record(Stored):
     """Whether the budget ended before the selector's first iteration did."""
     seconds: float
     trace: Trace
+    held_out: Assessment | None = None
+    test_accuracy: float | None = None
+    """Format 1 has no predictions, but only this: the study's metric on the held-out rows."""
 
     @property
     def key(self) -> tuple[str, str, str, int]:
@@ -132,3 +199,16 @@ class Results:
 
     manifest: Manifest
     records: list[Record]
+
+    @classmethod
+    def of(cls, manifest: Manifest, records: list[Record]) -> Self:
+        """From records in any order. Of two for the same run, the first counts."""
+        places = {series.key: place for place, series in enumerate(manifest.series)}
+        unique = {(places[record.key[:3]], record.run): record for record in reversed(records)}
+        return cls(manifest, [unique[place] for place in sorted(unique)])
+
+    def by_series(self) -> dict[tuple[str, str, str], list[Record]]:
+        grouped = defaultdict(list)
+        for record in self.records:
+            grouped[record.dataset, record.classifier, record.selector].append(record)
+        return grouped

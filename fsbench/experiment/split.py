@@ -1,68 +1,75 @@
-"""The runs on one split of a data set: search some rows, then test once on the others."""
+"""The runs on one split of a data set: select on some rows, then assess on the others."""
 
 import hashlib
 import json
 
 import numpy as np
 
-from fsbench.data.folds import assign_folds
+from fsbench.experiment.assessment import Assessor
 from fsbench.experiment.plan import Plan, Task
-from fsbench.experiment.records import OUTER_FOLDS, Record, Trace
-from fsbench.scoring.scorer import Scorer
+from fsbench.experiment.records import Record, Trace
 from fsbench.search.landscape import Landscape
+from fsbench.search.selection import Improvement, Selection
 from fsbench.search.single import search, warm_up
 
 
-class Split:
-    """Serves every task on the same ground as the one that it is made for."""
+class SplitRunner:
+    """Serves every task with the same split key as the one that it is made for."""
 
     def __init__(self, plan: Plan, task: Task) -> None:
         self._plan = plan
-        protocol, series = plan.manifest.protocol, plan.manifest.series[task.series]
-        data, classifier = plan.datasets[series.dataset], plan.classifiers[series.classifier]
-        warm_up(classifier, series.settings)
-        self._tester = None
-        if protocol.validation == "held-out":
-            repeat, fold = divmod(task.runs[0], OUTER_FOLDS)
-            held_out = assign_folds(data.y, OUTER_FOLDS, protocol.fold_seed + repeat) == fold
-            preprocessing = series.settings.preprocessing
-            self._tester = Scorer(data, classifier, held_out=held_out, **preprocessing)
-            data = data.take(np.flatnonzero(~held_out))
-        self.landscape = Landscape(
-            data, classifier, series.settings, protocol.folds, protocol.fold_seed
+        series = plan.manifest.series[task.series]
+        splitter, self._model = plan.splitters[series.dataset], plan.models[series.classifier]
+        self._design = plan.manifest.datasets[series.dataset].design
+        split = splitter.outer(self._design.split(task.runs[0]))
+        self._assessor = Assessor(splitter, split, series.settings) if len(split.test) else None
+        self._landscape = Landscape(
+            splitter.data.take(split.train),
+            self._model,
+            series.settings,
+            splitter.inner(split.train),
         )
 
     def run(self, task: Task) -> list[Record]:
-        protocol, series = self._plan.manifest.protocol, self._plan.manifest.series[task.series]
+        plan = self._plan
+        protocol, series = plan.manifest.protocol, plan.manifest.series[task.series]
+        selector = plan.selectors[series.selector]
+        warm_up(selector, self._model, series.settings, self._landscape.data.task)
         seed = seed_of(protocol.seed, *series.key, task.runs[0])
-        found = search(self._plan.selectors[series.selector], self.landscape, series.settings, seed)
-        masks, accuracy = found.mask[None], found.score
-        if series.settings.criterion != protocol.metric:
-            accuracy = self.landscape.scorer.score(protocol.metric, masks)[0]
-        evaluations, iterations, seconds, quality, size = map(list, zip(*found.trace, strict=True))
+        selection = search(selector, self._landscape, series.settings, seed)
+        is_only_split = self._design.splits == 1
         record = Record(
             dataset=series.dataset,
             classifier=series.classifier,
             selector=series.selector,
             run=task.runs[0],
-            features=(np.flatnonzero(found.mask) + 1).tolist(),
-            search_score=found.score,
-            search_accuracy=accuracy,
-            test_accuracy=self._tester and self._tester.score(protocol.metric, masks)[0],
-            evaluations=found.evaluations,
-            distinct_evaluations=found.distinct_evaluations,
-            iterations=found.iterations,
-            cut_short=found.cut_short,
-            seconds=round(found.seconds, 7),
-            trace=Trace(
-                evaluations=evaluations,
-                iterations=iterations,
-                seconds=[round(moment, 7) for moment in seconds],
-                quality=quality,
-                size=size,
+            features=(np.flatnonzero(selection.mask) + 1).tolist(),
+            search_score=selection.score,
+            search_accuracy=selection.score
+            if series.settings.criterion == protocol.metric
+            else self._search_metric(selection, protocol.metric),
+            quality=selection.quality,
+            evaluations=selection.evaluations,
+            distinct_evaluations=selection.distinct_evaluations,
+            iterations=selection.iterations,
+            cut_short=selection.cut_short,
+            seconds=round(selection.seconds, 7),
+            trace=_trace(selection.trace),
+            held_out=self._assessor
+            and self._assessor.assess(
+                selection, self._model, plan.assessors, protocol.metric, is_only_split
             ),
         )
         return [record.model_copy(update={"run": run}) for run in task.runs]
+
+    def _search_metric(self, selection: Selection, metric: str) -> float:
+        scorer, mask = self._landscape.scorer, selection.mask
+        return float(scorer.score(metric, mask)[0]) if mask.any() else scorer.floor(metric)
+
+
+def _trace(steps: list[Improvement]) -> Trace:
+    columns = {name: [getattr(step, name) for step in steps] for name in Improvement._fields}
+    return Trace(**columns | {"seconds": [round(step.seconds, 7) for step in steps]})
 
 
 def seed_of(*names: str | int) -> int:

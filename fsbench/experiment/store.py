@@ -4,14 +4,15 @@ import gzip
 import json
 import os
 import time
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from fsbench.errors import FsbenchError
+from fsbench.experiment.migration import manifest_from_1, record_from_1
 from fsbench.experiment.records import FORMAT, Manifest, Record, Results
 from fsbench.files import replace_file
 
@@ -24,20 +25,20 @@ SYNC_SECONDS = 1.0
 def read_results(folder: Path) -> Results:
     """Read a folder, even one that is being written. The journal may have been gzipped."""
     manifest = _read_manifest(folder)
-    places = {series.key: place for place, series in enumerate(manifest.series)}
-    records: dict[tuple[int, int], Record] = {}
+    planned, records = {series.key for series in manifest.series}, []
+    parse = Record.model_validate_json if manifest.format == FORMAT else record_from_1
     for path in (folder / f"{JOURNAL}.gz", folder / JOURNAL):
         for number, line in enumerate(_whole_lines(path), 1):
-            try:
-                record = Record.model_validate_json(line)
-                records.setdefault((places[record.key[:3]], record.run), record)
-            except (ValidationError, KeyError):
-                if line.strip():
-                    raise FsbenchError(
-                        f"{path}, line {number}, is not a run of this study. Delete that line, "
-                        "and `fsbench run` will redo whatever is missing."
-                    ) from None
-    return Results(manifest, [records[place] for place in sorted(records)])
+            with suppress(ValueError, LookupError, TypeError):
+                if (record := parse(line)).key[:3] in planned:
+                    records.append(record)
+                    continue
+            if line.strip():
+                raise FsbenchError(
+                    f"{path}, line {number}, is not a run of this study. Delete that line, "
+                    "and `fsbench run` will redo whatever is missing."
+                )
+    return Results.of(manifest, records)
 
 
 def _read_manifest(folder: Path) -> Manifest:
@@ -47,8 +48,10 @@ def _read_manifest(folder: Path) -> Manifest:
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] <= FORMAT:
-            return Manifest.model_validate(stored)
-    except (ValueError, KeyError, TypeError):
+            return Manifest.model_validate(
+                manifest_from_1(stored) if stored["format"] == 1 else stored
+            )
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise FsbenchError(f"{path} is damaged, or was not written by fsbench.") from None
     raise FsbenchError(
         f"{folder} has results format {stored['format']}, which is newer than this fsbench's "
@@ -62,8 +65,10 @@ def _whole_lines(path: Path) -> Iterator[bytes]:
         try:
             with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
                 yield from (line for line in file if line.endswith(b"\n"))
-        except (EOFError, gzip.BadGzipFile) as error:
-            raise FsbenchError(f"{path} is damaged: {error}.") from None
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise FsbenchError(
+                f"{path} is damaged ({error}). Restore it, or delete it to redo its runs."
+            ) from None
 
 
 @contextmanager
@@ -107,7 +112,11 @@ def journal(folder: Path) -> Iterator[Callable[[list[Record]], None]]:
 
         def append(records: list[Record]) -> None:
             nonlocal synced
-            file.write("".join(record.model_dump_json() + "\n" for record in records).encode())
+            file.write(
+                "".join(
+                    record.model_dump_json(exclude_defaults=True) + "\n" for record in records
+                ).encode()
+            )
             file.flush()
             if time.monotonic() > synced + SYNC_SECONDS:
                 os.fsync(file.fileno())

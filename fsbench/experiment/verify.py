@@ -1,18 +1,21 @@
 """Whether a rerun, of a whole study or a part of it, reproduces a reference."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import fmean, pvariance
-from typing import Any
+from typing import Any, NamedTuple
 
 from fsbench.experiment.environment import LIBRARIES
-from fsbench.experiment.records import OUTER_FOLDS, Manifest, Record, Results, Series
-from fsbench.experiment.resume import differences
+from fsbench.experiment.held_out import figures
+from fsbench.experiment.identity import Identity, Part
+from fsbench.experiment.records import Manifest, Record, Results, Series
 
 STANDARD_ERRORS = 4
-_MEASURES = ("search_score", "test_accuracy", "n_features", "distinct_evaluations")
+_CONFIGURED: tuple[Part, ...] = (
+    *("protocol", "folds", "data set", "design", "classifier", "selector", "goal", "budget"),
+)
+"""A selector's code is on trial, so new code is no change."""
 
 
 @dataclass
@@ -28,54 +31,64 @@ class Verification:
     faults: list[str] = field(default_factory=list)
 
 
+class _Runs(NamedTuple):
+    """One series in one folder, with what is compared of each run, by its number."""
+
+    manifest: Manifest
+    series: Series
+    facts: dict[int, dict[str, Any]]
+
+
 def verify(rerun: Results, reference: Results) -> Verification:
     """The rerun's manifest states the part to check: every run that it plans must be there."""
-    outcome = Verification()
-    ours, theirs = _by_series(rerun), _by_series(reference)
-    stored = {series.key: series for series in reference.manifest.series}
-    for series in rerun.manifest.series:
-        new, old = ours[series.key], theirs[series.key]
-        shared = sorted(new.keys() & old.keys())
-        outcome.unmatched += len(new) - len(shared)
-        faults = (
-            [f"only {len(new)} of its {series.runs} runs are there"]
-            if len(new) < series.runs
-            else []
-        )
-        if shared:
-            changes = [*_changes(reference.manifest, stored[series.key], rerun.manifest, series)]
-            if changes:
+    outcome, stored = Verification(), _by_series(reference)
+    for key, new in _by_series(rerun).items():
+        old = stored.get(key)
+        shared = sorted(new.facts.keys() & old.facts.keys()) if old else []
+        outcome.unmatched += len(new.facts) - len(shared)
+        faults = []
+        if len(new.facts) < new.series.runs:
+            faults.append(f"only {len(new.facts)} of its {new.series.runs} runs are there")
+        if old and shared:
+            was, now = (Identity(each.manifest, each.series) for each in (old, new))
+            if changes := list(now.changes_since(was, *_CONFIGURED)):
                 faults += changes
-            elif reasons := _why_inexact(reference.manifest, rerun.manifest, series):
+            elif reasons := _why_inexact(old.manifest, new.manifest, new.series):
                 outcome.tolerant += len(shared)
                 outcome.reasons |= reasons
-                faults += _drifts(old, new, shared, rerun.manifest.datasets[series.dataset].rows)
+                faults += _drifts(old, new, shared)
             else:
                 outcome.exact += len(shared)
-                faults += [fault for run in shared for fault in _mismatch(old[run], new[run])]
-        name = f"{series.selector} on {series.dataset} with {series.classifier}"
-        outcome.faults += [f"{name}: {fault}" for fault in faults]
+                faults += [fault for run in shared for fault in _mismatch(old, new, run)]
+        outcome.faults += [f"{key[2]} on {key[0]} with {key[1]}: {fault}" for fault in faults]
     if not (outcome.exact or outcome.tolerant or outcome.faults):
         outcome.faults.append("The two folders have no run in common.")
     return outcome
 
 
-def _by_series(results: Results) -> dict[tuple[str, str, str], dict[int, Record]]:
-    grouped: dict[tuple[str, str, str], dict[int, Record]] = defaultdict(dict)
-    for record in results.records:
-        grouped[record.key[:3]][record.run] = record
-    return grouped
+def _by_series(results: Results) -> dict[tuple[str, str, str], _Runs]:
+    manifest, records = results.manifest, results.by_series()
+    return {
+        series.key: _Runs(manifest, series, _facts(records.get(series.key, []), manifest))
+        for series in manifest.series
+    }
 
 
-def _changes(old: Manifest, was: Series, new: Manifest, series: Series) -> Iterator[str]:
-    """How the two were configured differently. New code is on trial, so that is no change."""
-    alike = {"defaults": old.protocol.defaults}
-    yield from differences(old.protocol, new.protocol.model_copy(update=alike))
-    yield from differences(was.settings, series.settings)
-    yield from differences(old.datasets[series.dataset], new.datasets[series.dataset])
-    yield from differences(old.classifiers[series.classifier], new.classifiers[series.classifier])
-    before, now = old.selectors[series.selector], new.selectors[series.selector]
-    yield from differences(before, now.model_copy(update={"code": before.code}))
+def _facts(records: list[Record], manifest: Manifest) -> dict[int, dict[str, Any]]:
+    """Everything but timings, with the predictions as their metrics."""
+    # Run by run, since a run that lacks a class borrows it from whichever others there are.
+    derived = [figures([record], manifest) for record in records]
+    unwanted: Any = dict.fromkeys(["seconds", "held_out", "test_accuracy"], True)
+    return {
+        record.run: record.model_dump(exclude=unwanted | {"trace": {"seconds"}})
+        | {"n_features": len(record.features)}
+        | {
+            name: round(float(value), 10)
+            for name, (value,) in derived[at].items()
+            if name.startswith("test_") and not math.isnan(value)
+        }
+        for at, record in enumerate(records)
+    }
 
 
 def _why_inexact(old: Manifest, new: Manifest, series: Series) -> set[str]:
@@ -85,44 +98,35 @@ def _why_inexact(old: Manifest, new: Manifest, series: Series) -> set[str]:
         for library in LIBRARIES
         if len({setup.libraries.get(library) for setup in setups}) > 1
     }
-    portable = new.classifiers[series.classifier].name == "nb"  # Its sums are integers.
+    portable = new.classifiers[series.classifier].portable
     if not portable and len({setup.cpu_features for setup in setups}) > 1:
         reasons.add("the CPU features differ")
     return reasons
 
 
-def _facts(record: Record) -> dict[str, Any]:
-    """Everything but timings."""
-    return record.model_dump(exclude={"seconds": True, "trace": {"seconds"}})
-
-
-def _mismatch(old: Record, new: Record) -> list[str]:
-    was, now = _facts(old), _facts(new)
-    changed = [key for key in was if was[key] != now[key]]
+def _mismatch(old: _Runs, new: _Runs, run: int) -> list[str]:
+    was, now = old.facts[run], new.facts[run]
+    changed = [key for key in was if key in now and was[key] != now[key]]
     details = [f"{key} {now[key]}, not {was[key]}" for key in changed if key != "trace"]
-    return [f"run {new.run} has {'; '.join(details[:3]) or 'another trace'}"] if changed else []
+    return [f"run {run} has {'; '.join(details[:3]) or 'another trace'}"] if changed else []
 
 
-def _drifts(
-    old: dict[int, Record], new: dict[int, Record], shared: list[int], rows: int
-) -> Iterator[str]:
+def _drifts(old: _Runs, new: _Runs, shared: list[int]) -> Iterator[str]:
     """Means that are further apart than chance would put them."""
-    one_row = {"search_score": 1 / rows, "test_accuracy": OUTER_FOLDS / rows / len(shared)}
-    for measure in _MEASURES:
-        before, after = _column(old, measure), _column(new, measure)
-        if before[shared[0]] is None:
-            continue
-        was, now = (fmean(column[run] for run in shared) for column in (before, after))
-        usual, own = (pvariance(column.values()) for column in (before, after))
-        # A few reruns may happen to agree, and a reference may lack a rare outcome.
-        error = math.sqrt((usual + max(usual, own)) / len(shared))
-        allowed = STANDARD_ERRORS * error + one_row.get(measure, 1)
-        if abs(now - was) > allowed:
-            yield f"mean {measure} is {now:.4g}, not within {allowed:.2g} of {was:.4g}"
-
-
-def _column(records: dict[int, Record], measure: str) -> dict[int, Any]:
-    return {
-        run: len(record.features) if measure == "n_features" else getattr(record, measure)
-        for run, record in records.items()
-    }
+    facts, metric = new.manifest.datasets[new.series.dataset], new.manifest.metric
+    row = (facts.floor if metric.unit == "error" else 1) / facts.rows
+    least = {"search_score": row, "n_features": 1, "distinct_evaluations": 1}
+    if facts.design.holds_out:
+        least[f"test_{metric.name}"] = row / facts.design.test_share / len(shared)
+    for measure, step in least.items():
+        before, after = (
+            {run: each[measure] for run, each in runs.facts.items() if measure in each}
+            for runs in (old, new)
+        )
+        if both := [run for run in shared if run in before and run in after]:
+            was, now = (fmean(column[run] for run in both) for column in (before, after))
+            usual, own = (pvariance(column.values()) for column in (before, after))
+            # A few reruns may happen to agree, and a reference may lack a rare outcome.
+            allowed = STANDARD_ERRORS * math.sqrt((usual + max(usual, own)) / len(both)) + step
+            if abs(now - was) > allowed:
+                yield f"mean {measure} is {now:.4g}, not within {allowed:.2g} of {was:.4g}"

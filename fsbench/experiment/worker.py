@@ -1,15 +1,16 @@
 """What runs in a worker, be it a thread, a local process or part of a cluster."""
 
 import pickle
+import sys
 import threading
-from contextlib import nullcontext
-from typing import cast
+from functools import lru_cache
+from typing import Any, cast
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from fsbench.experiment.plan import Plan, Task
 from fsbench.experiment.records import Record
-from fsbench.experiment.split import Split
+from fsbench.experiment.split import SplitRunner
 from fsbench.selectors.plugins import describe
 
 _plans: dict[str, Plan | bytes] = {}
@@ -34,14 +35,18 @@ def _perform(study: str, task: Task) -> list[Record] | str:
     try:
         if isinstance(plan := _plans[study], bytes):  # Here, so that a missing module is reported.
             plan = _plans[study] = cast(Plan, pickle.loads(plan))
-        ground = study, plan.ground(task)
-        classifier = plan.classifiers[plan.manifest.series[task.series].classifier]
-        # Each worker gets one core. The fast engines use no thread pool in the first place.
-        with nullcontext() if classifier.is_compiled else threadpool_limits(1):
-            if getattr(_thread, "ground", None) != ground:
-                _thread.ground = _thread.split = None  # Free one split before making the next.
-                _thread.split, _thread.ground = Split(plan, task), ground
+        key = study, plan.split_key(task)
+        with _thread_pools(len(sys.modules)).limit(limits=1):  # Each worker gets one core.
+            if getattr(_thread, "key", None) != key:
+                _thread.key = _thread.split = None  # Free one split before making the next.
+                _thread.split, _thread.key = SplitRunner(plan, task), key
             records: list[Record] = _thread.split.run(task)
             return records
     except (Exception, SystemExit) as error:
         return describe(error)
+
+
+@lru_cache(1)
+def _thread_pools(n_modules: int) -> Any:
+    """Finding them takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()

@@ -22,7 +22,7 @@ from fsbench.report.wording import code_point
 WIDTH = 6.7
 """Inches: the text width of report.tex, so that type keeps its size."""
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"]  # Okabe and Ito's.
-GREYS = {"all": "0.0", "random": "0.6", "sfs": "0.0", "mrmr": "0.35", "exhaustive": "0.35"}
+GREYS = ["0.0", "0.6", "0.0", "0.35", "0.35"]
 DASHES = ["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2))]
 MARKERS = "os^Dv<>PX*ph"
 OPEN_MARKER: dict[str, Any] = {"fillstyle": "none", "markersize": 5, "markeredgewidth": 0.9}
@@ -88,12 +88,14 @@ def theme() -> Iterator[None]:
 
 def styles(runs: pd.DataFrame) -> dict[str, Style]:
     """By label. The reference selectors are grey."""
-    methods = dict(runs[["selector", "method"]].drop_duplicates().to_numpy())
-    rivals = [label for label, method in methods.items() if method not in GREYS]
+    is_reference = dict(runs[["selector", "reference"]].drop_duplicates().to_numpy())
+    references = [label for label, grey in is_reference.items() if grey]
+    rivals = [label for label in is_reference if label not in references]
     found = {}
-    for place, (label, method) in enumerate(methods.items()):
-        if method in GREYS:
-            colour, pattern = GREYS[method], list(GREYS).index(method) - 1
+    for place, label in enumerate(is_reference):
+        if label in references:
+            turn = references.index(label)
+            colour, pattern = GREYS[turn % len(GREYS)], turn - 1
         else:
             pattern, shade = divmod(rivals.index(label), len(COLOURS))
             colour = COLOURS[shade]

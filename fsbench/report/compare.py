@@ -17,6 +17,7 @@ from fsbench.analysis.runs import grouped
 from fsbench.analysis.significance import TestChoice
 from fsbench.errors import FsbenchError, notice
 from fsbench.experiment.records import Results
+from fsbench.metrics import USUAL
 from fsbench.report import terminal
 from fsbench.report.comparison_tables import means_table, ranks_table, tests_table
 from fsbench.report.findings import finding
@@ -66,7 +67,7 @@ def compare_sources(
     if control is None and len(controls) == 1 and controls <= set(runs["selector"]):
         control = controls.pop()
     comparisons = [each for one in measures for each in compare_selectors(runs, one, control, test)]
-    protocols = [protocol_note(results.manifest.protocol) for results in folders.values()]
+    protocols = [protocol_note(results.manifest) for results in folders.values()]
     return comparisons, list(dict.fromkeys(protocols))
 
 
@@ -75,7 +76,8 @@ def _usual_metrics(runs: pd.DataFrame) -> list[str]:
     offered = [available_measures(part) for _, part in grouped(runs, ["source"])]
     shared = [name for name in offered[0] if all(name in each for each in offered)]
     if "search_accuracy" in shared:
-        accuracy = "test_accuracy" if "test_accuracy" in shared else "search_accuracy"
+        held_out = [f"test_{name}" for name in (*runs["metric"].unique(), *USUAL.values())]
+        accuracy = next((name for name in held_out if name in shared), "search_accuracy")
         return [name for name in (accuracy, "n_features", "evaluations_to_best") if name in shared]
     if not shared:
         raise FsbenchError(
@@ -128,7 +130,8 @@ def as_json(comparisons: list[Comparison]) -> str:
             "higher_is_better": each.measure.higher_is_better,
             "control": each.control,
             "finding": finding(each).headline,
-            "means": _records(each.summary.drop(columns="alike")),
+            "means": _records(each.summary.drop(columns="basis")),
+            "floors": each.floors,
             "pairs": _records(each.pairs),
             "across": each.ranking
             and asdict(each.ranking) | {"pairs": _records(each.ranking.pairs)},

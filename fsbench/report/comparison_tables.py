@@ -13,6 +13,7 @@ from fsbench.analysis.significance import ALPHA, MISSES_LAST, TOO_FEW
 from fsbench.report.grid import grid
 from fsbench.report.table import Cell, Table
 from fsbench.report.wording import (
+    amount,
     counted,
     fixed,
     listed,
@@ -21,14 +22,13 @@ from fsbench.report.wording import (
     percent,
     plus_minus,
     quoted,
-    rounded,
     sentence,
     slug,
     with_classifier,
 )
 
 MARKS = {1: "+", 0: "", -1: "-"}
-NOT_ALIKE = {
+OTHER_BASIS = {
     "metric": "use different metrics",
     "criterion": "maximised different criteria",
     "goal": "differ in criterion, preprocessing, limits or protocol",
@@ -49,7 +49,7 @@ def means_table(comparison: Comparison) -> Table:
     else:
         asides = [plus_minus(amount(measure, sd)) for sd in data["sd"]]
         key = f"Mean ± standard deviation; {'higher' if measure.sign > 0 else 'lower'} is better."
-    has_rival = data.duplicated(["dataset", "alike"], keep=False)
+    has_rival = data.duplicated(["dataset", "basis"], keep=False)
     cells = [
         Cell("not reached" if math.isinf(mean) else amount(measure, mean), aside, mark, best)
         for mean, aside, mark, best in zip(
@@ -60,13 +60,16 @@ def means_table(comparison: Comparison) -> Table:
     runs = most if fewest == data["runs"].max() else f"{fewest} to {most}"
     reference = quoted(comparison.control or "the best on that data set")
     marks = f"A + or - marks a selector significantly better or worse than {reference}."
+    if comparison.floors:
+        data["floor"] = data["dataset"].map(comparison.floors)
     return grid(
         _name(comparison, "means"),
         f"{sentence(subject(comparison, unit=True))}, {runs}",
-        data.drop(columns="alike"),
+        data.drop(columns="basis"),
         cells,
         key=[key, marks] if len(comparison.pairs) else [key],
         notes=list(_test_notes(comparison)),
+        floors={name: Cell(amount(measure, floor)) for name, floor in comparison.floors.items()},
     )
 
 
@@ -144,14 +147,6 @@ def subject(comparison: Comparison, unit: bool = False) -> str:
     return f"{title}, in %" if unit and comparison.measure.percent else title
 
 
-def amount(measure: Measure, value: float, sign: str = "") -> str:
-    if measure.percent:
-        return fixed(100 * value, 2, sign)
-    if measure.name == "n_features":
-        return fixed(value, 1, sign)
-    return rounded(measure.scale * value, sign, digits=3 if measure.of_search else 4)
-
-
 def _name(comparison: Comparison, kind: str) -> str:
     measure = comparison.measure.name.replace("_", "-")
     return f"{measure}-{kind}-{slug(comparison.classifier)}"
@@ -210,6 +205,6 @@ def _test_notes(comparison: Comparison) -> Iterator[str]:
         yield f"With so few runs, no pair on {hopeless} can reach significance."
     elif ((tested["low"] == tested["high"]) & tested["p_value"].between(ALPHA, 1, "left")).any():
         yield "Some gaps are the same in every run, but the runs are too few to rule out chance."
-    if (comparison.summary.groupby("dataset")["alike"].nunique() > 1).any():
-        kinds = NOT_ALIKE[comparison.measure.alike]
+    if (comparison.summary.groupby("dataset")["basis"].nunique() > 1).any():
+        kinds = OTHER_BASIS[comparison.measure.basis]
         yield f"Selectors that {kinds} are not compared; each kind has its own best."

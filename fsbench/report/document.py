@@ -55,7 +55,7 @@ def compose(results: Results) -> Document:
     manifest, runs = results.manifest, measure_runs(results)
     if runs.empty:
         raise FsbenchError("No run has finished yet, so there is nothing to report.")
-    accuracy = "test_accuracy" if manifest.protocol.validation == "held-out" else "search_accuracy"
+    accuracy = manifest.headline
     sections: list[Section] = []
     comparisons: list[Comparison] = []
     for _, own in grouped(runs, ["classifier"]):
@@ -70,7 +70,7 @@ def compose(results: Results) -> Document:
 
     return Document(
         title=manifest.name,
-        protocol=protocol_note(manifest.protocol),
+        protocol=protocol_note(manifest),
         caveats=caveats(results),
         verdicts=findings(accuracy),
         findings=findings("n_features", "evaluations_to_best"),
@@ -102,7 +102,7 @@ def _sections(
     runs: pd.DataFrame, manifest: Manifest, compared: dict[str, Comparison]
 ) -> list[Section]:
     accuracy, size, *speed = compared.values()
-    held_out = manifest.protocol.validation == "held-out"
+    held_out = manifest.holds_out
     protocol = "held-out validation" if held_out else "nothing held out"
 
     def section(
@@ -128,6 +128,8 @@ def _sections(
                 *ranks(accuracy),
                 *figures.critical_difference(accuracy),
                 *([study_tables.gap_table(runs, manifest)] if held_out else []),
+                *([study_tables.metrics_table(runs, manifest)] if held_out else []),
+                study_tables.transfer_table(runs, manifest),
                 means_table(size),
                 *figures.trade_off(runs, accuracy.measure),
                 *study_tables.published_tables(runs, manifest),

@@ -81,15 +81,16 @@ def trade_off(runs: pd.DataFrame, accuracy: Measure) -> Iterator[Plot]:
     is_wide = sizes.max() >= 100 * sizes.min()
 
     def draw(axes: Axes, series: pd.DataFrame, style: Style) -> None:
-        size, score = series["n_features"].mean(), 100 * series[accuracy.name].mean()
+        size, score = series["n_features"].mean(), accuracy.scale * series[accuracy.name].mean()
         axes.plot(size, score, style.marker, color=style.colour, **OPEN_MARKER)
         axes.margins(0.08)
         if is_wide[series["dataset"].iloc[0]]:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")
 
-    caption = f"Mean {accuracy.title} against mean subset size; up and to the left is better"
-    labels = "Features", f"{sentence(accuracy.title)}, %"
+    caption = f"Mean {accuracy.title} against mean subset size; "
+    caption += f"{'up' if accuracy.higher_is_better else 'down'} and to the left is better"
+    labels = "Features", sentence(accuracy.title) + ", %" * accuracy.percent
     yield from _by_dataset(runs, runs, draw, "trade-off", caption, labels, logarithmic=False)
 
 
@@ -133,7 +134,7 @@ def iteration_bars(runs: pd.DataFrame) -> Iterator[Plot]:
 
 
 def frequency_maps(runs: pd.DataFrame, manifest: Manifest) -> Iterator[Plot]:
-    frequencies = selection_frequency(runs[runs["method"] != "all"], manifest)
+    frequencies = selection_frequency(runs[runs["selects"]], manifest)
     maps = [
         (name, len(manifest.datasets[name].features), most_chosen(rows, MOST_FEATURES))
         for (name,), rows in grouped(frequencies, ["dataset"])

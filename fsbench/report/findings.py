@@ -9,8 +9,8 @@ from fsbench.analysis.pairs import seen_from_both_sides
 from fsbench.analysis.ranks import Ranking
 from fsbench.analysis.runs import grouped
 from fsbench.analysis.significance import ALPHA, TOO_FEW
-from fsbench.report.comparison_tables import amount, subject
-from fsbench.report.wording import counted, fixed, named, p_equals, quoted, sentence
+from fsbench.report.comparison_tables import subject
+from fsbench.report.wording import amount, counted, fixed, named, p_equals, quoted, sentence
 
 MOST_DATASETS_NAMED = 5
 MOST_RIVALS_NAMED = 4
@@ -68,7 +68,7 @@ def _on(comparison: Comparison, dataset: str, summary: pd.DataFrame) -> tuple[st
     pairs = comparison.pairs[comparison.pairs["dataset"] == dataset]
     if not summary["best"].any():
         return f"On {dataset}, none of these selectors reached the target.", ""
-    kinds = [rivals for _, rivals in grouped(summary, ["alike"]) if rivals["best"].any()]
+    kinds = [rivals for _, rivals in grouped(summary, ["basis"]) if rivals["best"].any()]
     bests, standings = [], []
     for rivals in [each for each in kinds if len(each) > 1] or kinds:
         leaders = rivals[rivals["best"]]

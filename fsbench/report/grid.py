@@ -1,11 +1,11 @@
 """The layout that papers use: one cell for each data set and selector."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
 from fsbench.report.table import Cell, Table
-from fsbench.report.wording import ABSENT
+from fsbench.report.wording import ABSENT, FLOOR
 
 
 def grid(
@@ -15,10 +15,17 @@ def grid(
     cells: Iterable[Cell],
     key: Sequence[str],
     notes: Sequence[str] = (),
+    floors: Mapping[str, Cell] | None = None,
 ) -> Table:
-    """Lay out a cell for each row of `data`, with the longer of the two lists running down."""
-    down, across, corner = data["dataset"], data["selector"], "Data set"
-    if across.nunique() > down.nunique():
+    """Lay out a cell for each row of `data`, with the longer of the two lists running down.
+
+    `floors` are by data set, and follow the selectors.
+    """
+    floors = floors or {}
+    down = pd.Series([*data["dataset"], *floors])
+    across, corner = pd.Series([*data["selector"], *[FLOOR] * len(floors)]), "Data set"
+    cells = [*cells, *floors.values()]
+    if data["selector"].nunique() > down.nunique():
         down, across, corner = across, down, "Selector"
     placed = dict(zip(zip(down, across, strict=True), cells, strict=True))
     columns = list(across.unique())

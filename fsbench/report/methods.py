@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from fsbench.analysis.runs import series_bound_by
 from fsbench.analysis.significance import ALPHA
 from fsbench.experiment.records import Manifest, Method
+from fsbench.metrics import METRICS
 from fsbench.report.notes import protocol_note, uneven_settings
 from fsbench.report.wording import counted, listed, quoted, sentence, slug
 
@@ -30,13 +31,7 @@ SELECTORS = {
     "all": ("no selection", ""),
     "exhaustive": ("exhaustive search", ""),
 }
-CLASSIFIERS = {"svm": "support vector machine", "nb": "naive Bayes", "knn": "nearest neighbours"}
 SCALES = {"zscore": "z-scored", "minmax": "scaled to [0, 1]", "none": "left unscaled"}
-CRITERIA = {
-    "accuracy": "cross-validated accuracy",
-    "balanced_accuracy": "cross-validated balanced accuracy",
-    "fuzzy_rough": "a fuzzy-rough merit",
-}
 
 
 @dataclass(frozen=True)
@@ -103,10 +98,10 @@ def _design(manifest: Manifest, cite: dict[str, Reference]) -> Iterator[str | Re
                 f"data-{slug(name)}", f"The {name} data set", "misc", venue=sentence(facts.credit)
             )
     classifiers = listed(
-        _described(label, CLASSIFIERS.get(method.name, method.name), method)
+        _described(label, method.title or method.name, method)
         for label, method in manifest.classifiers.items()
     )
-    yield f", classified by {classifiers}. "
+    yield f", {'classified' if manifest.metric.task == 'classification' else 'modelled'} by {classifiers}. "
 
 
 def _joint(index: int, count: int) -> str:
@@ -133,14 +128,16 @@ def _search(manifest: Manifest) -> Iterator[str]:
     runs = either(dict.fromkeys(series.runs for series in plan))
     times = "once" if runs == "1" else f"{runs} times"
     yield f"Each selector ran {times} on each data set with each classifier, from seed "
-    yield f"{protocol.seed}. {protocol_note(protocol)} The folds are stratified, from seed "
+    yield f"{protocol.seed}. {protocol_note(manifest)} The splits are from seed "
     yield f"{protocol.fold_seed}, and the same for all selectors. "
-    yield f"The searches maximised {either(CRITERIA[each] for each in used('criterion'))}"
+    yield f"The searches optimised {either(map(_criterion, used('criterion')))}"
     if any(used("size_weight")):
         yield f", with a weight of {either(used('size_weight'))} on the share of features left out"
     yield "; ties went to the smaller subset. "
     if any(used("max_features")):
         yield f"Subsets had at most {either(filter(None, used('max_features')))} features. "
+    if included := [name for names in used("include") for name in names]:
+        yield f"Every subset included {listed(included)}. "
     if budgets := either(f"{each:,}" for each in used("budget") if each):
         yield f"The budget was {budgets} evaluations a run. "
     yield f"Numeric features were {either(SCALES[each] for each in used('scale'))}"
@@ -150,10 +147,21 @@ def _search(manifest: Manifest) -> Iterator[str]:
     yield from (f"{note} " for note in uneven_settings(manifest))
 
 
+def _criterion(name: str) -> str:
+    return f"cross-validated {METRICS[name].title}" if name in METRICS else "a fuzzy-rough merit"
+
+
 def _statistics(manifest: Manifest, cite: dict[str, Reference]) -> Iterator[str | Reference]:
-    if manifest.protocol.validation == "held-out":
-        yield "As the splits overlap, selectors were compared by the corrected paired t-test"
-        yield cite["nadeau2003"]
+    if manifest.holds_out:
+        has_one_split = {facts.design.splits == 1 for facts in manifest.datasets.values()}
+        yield "Selectors were compared"
+        if False in has_one_split:
+            yield ", as the splits overlap, by the corrected paired t-test"
+            yield cite["nadeau2003"]
+        if True in has_one_split:
+            yield " and" * len(has_one_split - {True})
+            yield ", on a single test set, by a t-test with the variance over seeds and, from a "
+            yield "jackknife, over its rows"
     else:
         yield (
             "Selectors were compared by Student's t-test where the Lilliefors and Levene tests "
@@ -176,7 +184,7 @@ def _statistics(manifest: Manifest, cite: dict[str, Reference]) -> Iterator[str 
         "Nogueira's measure"
     )
     yield cite["nogueira2018"]
-    versions = listed(each.libraries.get("fsbench", "") for each in manifest.environments)
+    versions = listed(manifest.versions)
     machines = listed(each.cpu for each in manifest.environments)
     yield f". The runs were made with fsbench {versions}".rstrip()
     yield f" (CPU: {machines})." if machines else "."

@@ -4,36 +4,54 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from fsbench.analysis.runs import series_bound_by
-from fsbench.experiment.records import OUTER_FOLDS, Manifest, Protocol, Results
+from fsbench.data.design import OUTER_FOLDS, Design
+from fsbench.experiment.records import Manifest, Results
 from fsbench.report.wording import counted, listed, named
 from fsbench.search.settings import Settings
 
-
-def protocol_note(protocol: Protocol) -> str:
-    if protocol.validation == "held-out":
-        return (
-            f"Held-out validation: each run searches {OUTER_FOLDS - 1} of {OUTER_FOLDS} folds, by "
-            f"{protocol.folds}-fold cross-validation, and is scored once on the remaining one."
-        )
-    return (
-        f"Nothing was held out: {metric_name(protocol)} is the search's own {protocol.folds}-fold "
-        "cross-validation score, which is biased upwards."
-    )
+NOTHING_RECOMMENDED = "None: the best search is not shown to beat using no features."
 
 
-def metric_name(protocol: Protocol) -> str:
-    return protocol.metric.replace("_", " ")
+def protocol_note(manifest: Manifest) -> str:
+    """How the rows were split: one sentence for each way, naming its data sets if there are more."""
+    users = defaultdict(list)
+    for name, facts in manifest.datasets.items():
+        users[_design_note(facts.design, manifest)].append(name)
+    (usual, _), *others = sorted(users.items(), key=lambda entry: -len(entry[1]))
+    opening = "Held-out validation" if manifest.holds_out else "Nothing was held out"
+    notes = [f"{opening}: {usual}", *(f"On {listed(names, 4)}, {note}" for note, names in others)]
+    if copied := [name for name, facts in manifest.datasets.items() if facts.design.copies]:
+        notes.append(f"On {listed(copied, 4)}, copied rows stay with their originals.")
+    return " ".join(notes)
+
+
+def _design_note(design: Design, manifest: Manifest) -> str:
+    folds, outer = f"{manifest.protocol.folds}-fold cross-validation", design.splits or OUTER_FOLDS
+    gap = f", after a gap of {counted(design.gap, 'step')}" if design.gap else ""
+    note = {
+        "nothing": f"{manifest.metric.title} is the search's own {folds} score, which is "
+        "optimistic.",
+        "folds": f"each run searches {outer - 1} of {outer} folds, by {folds}, and is scored once "
+        "on the remaining one.",
+        "later rows": f"each run is scored on one of {counted(outer, 'block')} of later rows"
+        f"{gap}, and searches only earlier ones.",
+        "test file": f"each run searches the training file, by {folds}, and is scored on the test "
+        "file.",
+    }[design.held_out]
+    if design.time:
+        note += f" The search's folds are stretches of {design.time}."
+    return note + (f" Rows with the same {design.group} stay together." if design.group else "")
 
 
 def recommendation_note(manifest: Manifest) -> str:
     score = "search score"
     if any(series.settings.size_weight for series in manifest.series):
         score += " after the size penalty"
-    if manifest.protocol.validation == "held-out":
+    if manifest.holds_out:
         return (
             "Recommended by selection frequency: of the subsets found by the selector with the "
             f"best mean {score}, the one that agrees most with its other runs. Held-out "
-            "scores play no part in the choice."
+            "scores play no part in the choice, but a selector has to beat the floor."
         )
     return f"The recommended subset is the best that any search found, by its {score}."
 
@@ -41,8 +59,13 @@ def recommendation_note(manifest: Manifest) -> str:
 def caveats(results: Results) -> list[str]:
     """Missing runs, and whatever makes the contest between the selectors uneven."""
     manifest = results.manifest
-    exempt = [label for label, each in manifest.selectors.items() if each.name == "exhaustive"]
-    notes = [*_missing(results), *_skipped(manifest), *uneven_settings(manifest)]
+    exempt = [label for label, each in manifest.selectors.items() if each.traits.certifies]
+    notes = [
+        *_missing(results),
+        *_skipped(manifest),
+        *uneven_settings(manifest),
+        *_old_figures(manifest),
+    ]
     if exempt:
         notes.append(f"Exempt from the budget, and so from tests of effort: {listed(exempt)}.")
     cut_short = defaultdict(list)
@@ -56,6 +79,18 @@ def caveats(results: Results) -> list[str]:
         f"On {datasets}, the budget ended before the first iteration of {listed(selectors)} did."
         for datasets, selectors in by_place.items()
     ]
+
+
+def _old_figures(manifest: Manifest) -> Iterator[str]:
+    """Format 1 averaged the recalls of only those classes that a held-out fold had."""
+    if manifest.format == 1 and manifest.headline == "test_balanced_accuracy":
+        sets = manifest.datasets.items()
+        if rare := [name for name, facts in sets if min(facts.classes.values()) < OUTER_FOLDS]:
+            yield (
+                f"The held-out balanced accuracy on {listed(rare, 4)} is inflated: a class there "
+                f"has under {OUTER_FOLDS} rows, and fsbench 0.1 left it out of the runs that held "
+                "none of them out. Run the study again for the right figure."
+            )
 
 
 def _missing(results: Results) -> Iterator[str]:
@@ -83,8 +118,12 @@ def uneven_settings(manifest: Manifest) -> Iterator[str]:
         differences = defaultdict(list)
         for dataset, by_value in users.items():
             if len(by_value) > 1:
-                uses = (f"{value or 'none'} for {named(who, 4)}" for value, who in by_value.items())
+                uses = (f"{_shown(value)} for {named(who, 4)}" for value, who in by_value.items())
                 differences["; ".join(uses)].append(dataset)
         for difference, datasets in differences.items():
             scope = "" if len(datasets) == len(users) else f" on {listed(datasets, 4)}"
             yield f"The selectors differ in {setting}{scope}: {difference}."
+
+
+def _shown(value: object) -> object:
+    return (listed(value) if isinstance(value, tuple) else value) or "none"

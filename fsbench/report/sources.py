@@ -1,6 +1,7 @@
 """What `compare` reads: results folders, and other tools' tables with a row for each run."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fsbench.analysis.measures import MEASURES, direction
-from fsbench.analysis.runs import SERIES
+from fsbench.analysis.runs import SERIES, TRAITS
 from fsbench.arrays import Floats
 from fsbench.data.cells import Interpreter, tidy
 from fsbench.data.numerals import decimal_mark, is_number
@@ -20,7 +21,9 @@ from fsbench.data.table import Column, Notes, Table
 from fsbench.errors import FsbenchError, notice, unknown
 from fsbench.experiment.records import Results
 from fsbench.experiment.store import read_results
+from fsbench.report.spreadsheet import unguarded
 from fsbench.report.wording import counted, listed
+from fsbench.search.traits import traits_by_name
 
 KEYS = [*SERIES, "run"]
 _OWN_COLUMNS = {name.replace("_", ""): name for name in [*KEYS, *MEASURES]}
@@ -50,7 +53,10 @@ def read_scores(
     for message in table.notes.messages():
         notice("%s: %s", path.name, message)
     unstated = dict.fromkeys(["metric", "criterion", "goal", "splits"], "")
-    return scores.assign(**unstated, method=scores["selector"], held_out=held_out)
+    traits = [traits_by_name(label).model_dump(include=set(TRAITS)) for label in scores["selector"]]
+    split = scores["run"].map(lambda run: int(run) if run.isdecimal() else zlib.crc32(run.encode()))
+    design = {"split": split, "held_out": held_out, "jackknife": [{}] * len(scores)}
+    return scores.assign(**unstated, **design, **pd.DataFrame(traits))
 
 
 def _scores(table: Table, wanted: list[str], options: ReadOptions) -> pd.DataFrame:
@@ -118,7 +124,7 @@ def _labels(column: Column, table: Table) -> list[str]:
     nominal = column.as_nominal()
     if (gaps := np.isnan(nominal.cells)).any():
         raise FsbenchError(f"{table.place(int(gaps.argmax()))} has no {column.name}. Fill it in.")
-    labels = [tidy(label) for label in nominal.categories]
+    labels = [unguarded(tidy(label)) for label in nominal.categories]
     return [labels[int(code)] for code in nominal.cells]
 
 

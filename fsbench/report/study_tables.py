@@ -1,9 +1,12 @@
 """The tables that describe a study without testing it. Each takes one classifier's runs."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from fsbench.analysis.floors import floors
 from fsbench.analysis.measures import MEASURES, Measure, find_measure
 from fsbench.analysis.runs import EFFORTS, SERIES, grouped
 from fsbench.analysis.subsets import (
@@ -16,11 +19,21 @@ from fsbench.analysis.subsets import (
 )
 from fsbench.analysis.summaries import beside_published, savings, time_to_best
 from fsbench.experiment.records import Manifest
-from fsbench.report.comparison_tables import amount
+from fsbench.metrics import METRICS
 from fsbench.report.grid import grid
-from fsbench.report.notes import metric_name, recommendation_note
+from fsbench.report.notes import NOTHING_RECOMMENDED, recommendation_note
 from fsbench.report.table import Cell, Table
-from fsbench.report.wording import ABSENT, fixed, listed, percent, rounded, sentence, slug
+from fsbench.report.wording import (
+    ABSENT,
+    FLOOR,
+    amount,
+    fixed,
+    listed,
+    percent,
+    rounded,
+    sentence,
+    slug,
+)
 
 MOST_NAMES = 15
 SAVED = Measure("seconds_saved", "saving in seconds to best", True, scale=100)
@@ -41,15 +54,69 @@ def datasets_table(manifest: Manifest) -> Table:
 
 
 def gap_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
-    measures = ["search_accuracy", "test_accuracy", "gap"]
-    data = runs.groupby(SERIES, sort=False, as_index=False)[measures].mean()
+    measure, names = MEASURES[manifest.headline], ["search_accuracy", manifest.headline, "gap"]
+    data = runs.groupby(SERIES, sort=False, as_index=False)[names].mean()
     cells = [
-        Cell(f"{fixed(search, 1)} / {fixed(test, 1)}", f"({fixed(gap, 1, '+')})")
-        for search, test, gap in 100 * data[measures].to_numpy()
+        Cell(
+            f"{amount(measure, search)} / {amount(measure, test)}", f"({amount(measure, gap, '+')})"
+        )
+        for search, test, gap in data[names].to_numpy()
     ]
-    title = f"Search score beside held-out {metric_name(manifest.protocol)}"
-    key = "Search score / held-out score, in %, and by how much the search flatters itself."
-    return grid(*_heading("gap", title, runs), data, cells, [key])
+    unit = ", in %" * measure.percent
+    key = f"Search score / held-out score{unit}, and by how much the search flatters itself."
+    heading = _heading("gap", f"Search score beside {measure.title}", runs)
+    lowest = {name: Cell(amount(measure, it)) for name, it in floors(runs, measure).items()}
+    return grid(*heading, data, cells, [key], floors=lowest)
+
+
+def metrics_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
+    measures = {
+        sentence(metric.title): MEASURES[f"test_{name}"]
+        for name, metric in METRICS.items()
+        if metric.task == manifest.metric.task
+    }
+    key = "Means over the runs; shares are in %."
+    if manifest.metric.task == "classification":
+        named = {
+            f"{list(facts.classes)[facts.positive]} on {name}"
+            for name, facts in manifest.datasets.items()
+            if facts.positive is not None
+        }
+        key += f" The positive class is {listed(sorted(named), 6)}." * bool(named)
+        key += " Without a positive class, figures are averages over the classes."
+    return _side_by_side(_heading("metrics", "Every held-out metric", runs), runs, measures, key)
+
+
+def transfer_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
+    """It has no rows without `assess_with`."""
+    own, others = MEASURES[manifest.headline], manifest.protocol.assess_with
+    measures = {f"{runs['classifier'].iloc[0]} (own)": own} | {
+        label: replace(own, name=f"{own.name}_with_{label}") for label in others
+    }
+    key = f"The mean {own.title}{', in %,' * own.percent} of the same subsets with each model."
+    heading = _heading("transfer", "Other models on the subsets chosen", runs)
+    return _side_by_side(heading, runs if others else runs[:0], measures, key)
+
+
+def _side_by_side(
+    heading: tuple[str, str], runs: pd.DataFrame, measures: dict[str, Measure], key: str
+) -> Table:
+    """A row for each series and each data set's floor, and a column for each measure."""
+    names = [measure.name for measure in measures.values()]
+    lowest = {
+        it.name: floors(runs, MEASURES[it.name.partition("_with_")[0]]) for it in measures.values()
+    }
+    rows = []
+    for (dataset,), rivals in grouped(runs, ["dataset"]):
+        means = rivals.groupby("selector", sort=False)[names].mean()
+        rows += [(dataset, *row) for row in means.itertuples()]
+        rows.append((dataset, FLOOR, *(lowest[name].get(dataset, np.nan) for name in names)))
+    data = pd.DataFrame(rows, columns=["dataset", "selector", *names])
+    columns = {
+        title: [amount(measure, mean) for mean in data[measure.name]]
+        for title, measure in measures.items()
+    }
+    return Table.of(*heading, _series_labels(data) | columns, key=[key], labels=2, data=data)
 
 
 def effort_table(runs: pd.DataFrame) -> Table:
@@ -104,7 +171,7 @@ def published_tables(runs: pd.DataFrame, manifest: Manifest) -> list[Table]:
 
 
 def stability_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
-    data = stability(runs[runs["method"] != "all"], manifest)
+    data = stability(runs[runs["selects"]], manifest)
     cells = [
         Cell(fixed(phi), f"[{fixed(low)}, {fixed(high)}]" if pd.notna(phi) else "")
         for phi, low, high in data[["stability", "low", "high"]].to_numpy()
@@ -138,6 +205,7 @@ def recommended_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
         listed(
             (f"{name} ({percent(share)})" for name, share in zip(*row, strict=True)), 2 * MOST_NAMES
         )
+        or NOTHING_RECOMMENDED
         for row in data[["names", "frequency"]].to_numpy()
     ]
     key = [
@@ -148,15 +216,15 @@ def recommended_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
 
 
 def subsets_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
-    data = representative_subsets(runs[runs["method"] != "all"], manifest)
+    data = representative_subsets(runs[runs["selects"]], manifest)
     features = [listed(map(str, subset), 3 * MOST_NAMES) for subset in data["features"]]
-    kind = "most typical" if manifest.protocol.validation == "held-out" else "best"
+    kind = "most typical" if manifest.holds_out else "best"
     key = [f"The {kind} subset of each selector's runs, with features numbered from 1."]
     return _subsets_table(_heading("subsets", "Each selector's subset", runs), data, features, key)
 
 
 def frequency_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
-    data = selection_frequency(runs[runs["method"] != "all"], manifest)
+    data = selection_frequency(runs[runs["selects"]], manifest)
     favourites = {
         dataset: ", ".join(f"{name} ({percent(share)})" for name, share in top.mean().items())
         for (dataset,), rows in grouped(data, ["dataset"])

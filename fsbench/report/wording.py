@@ -5,7 +5,10 @@ import math
 import re
 from collections.abc import Iterable
 
+from fsbench.analysis.measures import Measure
+
 ABSENT = "n/a"
+FLOOR = "(no features)"
 
 
 def fixed(value: float, digits: int = 2, sign: str = "") -> str:
@@ -20,6 +23,14 @@ def rounded(value: float, sign: str = "", digits: int = 3) -> str:
         return fixed(value, 0)
     decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
     return fixed(value, decimals, sign) if decimals < 8 else f"{value:{sign}.2e}"
+
+
+def amount(measure: Measure, value: float, sign: str = "") -> str:
+    if measure.percent:
+        return fixed(100 * value, 2, sign)
+    if measure.decimals:
+        return fixed(value, measure.decimals, sign)
+    return rounded(measure.scale * value, sign, digits=3 if measure.of_search else 4)
 
 
 def percent(share: float) -> str:

@@ -2,7 +2,6 @@
 
 import inspect
 import pkgutil
-import re
 from collections.abc import Mapping
 from typing import Any, get_args
 
@@ -71,10 +70,6 @@ class Model:
             self.parameters = self._options.model_dump()
 
     @property
-    def label(self) -> str:
-        return re.split("[.:]", self.name)[-1]
-
-    @property
     def is_compiled(self) -> bool:
         return self.estimator is None
 
@@ -126,6 +121,13 @@ class Model:
         from fsbench.engines.estimator import Recipe
 
         return self.kind(problem, Recipe(self.estimator, self.defaults_for))
+
+    def plain(self, task: Task) -> "Model":
+        """A model that needs the same kernels as this one, and can be fitted to any toy."""
+        if self.is_compiled:
+            return Model(self.name, {}, task)
+        dummy = "Classifier" if task == "classification" else "Regressor"
+        return Model(f"sklearn.dummy.Dummy{dummy}", {}, task)
 
     def defaults_for(self, size: int) -> dict[str, Any]:
         """What makes scikit-learn's counterpart the same model, on so many features."""

@@ -1,50 +1,89 @@
 """What all searches of the same rows with the same criterion have in common."""
 
+from dataclasses import replace
 from functools import partial
 from time import perf_counter
 
 import numpy as np
 
-from fsbench.arrays import Masks
+from fsbench.arrays import Floats, Masks
 from fsbench.data.dataset import Dataset
-from fsbench.engines.neighbours.fuzzy_rough import FuzzyRough
 from fsbench.metrics import METRICS
 from fsbench.scoring.enumeration import best_of_each_size
 from fsbench.scoring.model import Model
-from fsbench.scoring.scorer import Scorer
+from fsbench.scoring.scorer import Folds, Scorer
+from fsbench.search.order import Order
 from fsbench.search.settings import Settings
 
 CACHE_ENTRIES = 1_000_000
 
 
 class Landscape:
-    """The rows that a search may see, their criterion, and the scores that runs share."""
+    """The rows that a search may see, their criterion, and the scores that runs share.
+
+    Selectors choose among the `free` features. Those of `include` are added to every subset, and
+    any that are `barred` to none.
+    """
 
     def __init__(
-        self, data: Dataset, classifier: Model, settings: Settings, folds: int, fold_seed: int
+        self,
+        data: Dataset,
+        model: Model,
+        settings: Settings,
+        cv: Folds | None = None,
+        barred: Masks | None = None,
     ) -> None:
-        self.data = data
-        self.scorer = Scorer(
-            data, classifier, folds=folds, fold_seed=fold_seed, **settings.preprocessing
-        )
-        self._criterion = settings.criterion
-        self._filter = settings.criterion == "fuzzy_rough"
-        self.criterion = (
-            FuzzyRough(self.scorer.data).merit
-            if self._filter
-            else partial(self.scorer.measure, METRICS[settings.criterion])
-        )
-        self._cheap = self.scorer.engine.cheap and not self._filter
+        self.data, self.model, self.settings = data, model, settings
+        self.scorer = Scorer(data, model, cv=cv, **settings.preprocessing)
+        self.included = settings.included(data)
+        self.free = np.flatnonzero(~self.included if barred is None else ~self.included & ~barred)
+        self._metric = METRICS.get(settings.criterion)
+        if self._metric:
+            self.criterion = partial(self.scorer.measure, self._metric)
+        else:
+            from fsbench.engines.neighbours.fuzzy_rough import FuzzyRough
+
+            self.criterion = partial(FuzzyRough(self.scorer.data).merit)
+        self._cheap = self.scorer.engine.cheap and self._metric
         self._cache: dict[int, tuple[float, float]] = {}
-        self.codes = np.random.default_rng(0).integers(1 << 63, size=data.n_features)
+        self.codes = np.random.default_rng(0).integers(1 << 63, size=len(self.free))
         """A subset's key is the XOR of its features' codes. With up to 63 features, no two keys
         are the same; with more, two are with a chance of 2 ** -63."""
-        self.codes[:63] = 1 << np.arange(min(63, data.n_features))
+        self.codes[:63] = 1 << np.arange(min(63, len(self.free)))
+
+    def order(self, size_weight: float) -> Order:
+        unit = self._metric.unit if self._metric else "share"
+        baseline_error = (self.floor() or 1.0) if unit == "error" else 0.0
+        return Order(self.data.n_features, float(size_weight), unit != "share", baseline_error)
+
+    def floor(self) -> float:
+        """The criterion with no features."""
+        return self.scorer.floor(self._metric.name) if self._metric else 0.0
+
+    def free_data(self) -> Dataset:
+        """A copy of the rows, with the free features alone."""
+        data, free = self.data.take(np.arange(self.data.n_rows)), self.free
+        if len(free) == data.n_features:
+            return data
+        features, categories = (
+            tuple(each[f] for f in free) for each in (data.features, data.categories)
+        )
+        return replace(
+            data, X=data.X[:, free], features=features, categories=categories, relevant=()
+        )
+
+    def whole(self, masks: Masks) -> Masks:
+        """Masks of the free features as masks of all."""
+        if len(self.free) == len(self.included):
+            return masks
+        widened = np.tile(self.included, (len(masks), 1))
+        widened[:, self.free] = masks
+        return widened
 
     def score(self, masks: Masks, keys: list[int]) -> tuple[list[float], float]:
         """The criterion of each subset, and the seconds that other runs spent on them."""
         if self._cheap:
-            return self.criterion(masks).tolist(), 0.0
+            return self._of_free(masks).tolist(), 0.0
         scores, borrowed = [], 0.0
         for at, key in enumerate(keys):
             if key in self._cache:
@@ -52,7 +91,7 @@ class Landscape:
                 borrowed += cost
             else:
                 start = perf_counter()
-                score = float(self.criterion(masks[at : at + 1])[0])
+                score = float(self._of_free(masks[at : at + 1])[0])
                 if len(self._cache) < CACHE_ENTRIES:
                     self._cache[key] = score, perf_counter() - start
             scores.append(score)
@@ -60,14 +99,25 @@ class Landscape:
 
     def contenders(self, max_size: int) -> Masks:
         """A few subsets among which the optimum is certain to be."""
-        if (
-            not self._filter
-            and (found := self.scorer.contenders(self._criterion, max_size)) is not None
-        ):
-            return found
-        return best_of_each_size(self.criterion, self.data.n_features, max_size)
+        metric = self._metric
+        if metric and len(self.free) == self.data.n_features:
+            found = self.scorer.contenders(metric, max_size)
+            if found is not None:
+                return found
+        sign = -1 if metric and not metric.higher_is_better else 1
+        return best_of_each_size(
+            lambda masks: sign * self._of_free(masks), len(self.free), max_size
+        )
+
+    def _of_free(self, masks: Masks) -> Floats:
+        return self.criterion(self.whole(masks))
 
 
-def enumerable(data: Dataset, classifier: Model, settings: Settings) -> int:
+def enumerable(data: Dataset, model: Model, settings: Settings) -> int:
     """The most subsets for which `contenders` is worth waiting."""
-    return 2**16 if settings.criterion == "fuzzy_rough" else classifier.kind.enumerable(data)
+    if settings.criterion not in METRICS:
+        return 2**16
+    limit = model.kind.enumerable(data)
+    return (
+        limit if METRICS[settings.criterion].worth and not settings.include else min(limit, 2**16)
+    )

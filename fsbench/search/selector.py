@@ -1,5 +1,6 @@
 """The contract of a selector."""
 
+import math
 from abc import abstractmethod
 from typing import Any, ClassVar
 
@@ -12,6 +13,7 @@ from fsbench.parameters import Parameters
 from fsbench.scoring.model import Model
 from fsbench.search.objective import Objective
 from fsbench.search.settings import Settings
+from fsbench.search.traits import Traits
 
 DECLARING = "Declare its parameters as annotated fields, as in `rate: float = 0.1`."
 
@@ -22,8 +24,7 @@ class Selector(Parameters):
     iterations: int | None = Field(None, ge=1)
     """Where `objective.iterations()` ends. Without it, the budget ends the search."""
 
-    once_per_split: ClassVar[bool] = False
-    """Whether the result is certain, so that runs on the same rows can share one search."""
+    traits: ClassVar[Traits] = Traits()
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
@@ -51,10 +52,14 @@ class Selector(Parameters):
         """The settings that this selector runs under, where it is exempt from some."""
         return settings
 
-    def check_bounded(self, settings: Settings) -> None:
-        if settings.budget is None and self.iterations is None:
-            raise FsbenchError("Without a budget, a selector needs `iterations` to end it.")
+    def most_evaluations(self, n_features: int) -> float:
+        """How many subsets it asks for if no budget stops it; for estimates of time."""
+        return math.inf
 
-    def obstacle(self, data: Dataset, classifier: Model, settings: Settings) -> str | None:
+    def warm_up(self, toy: Objective) -> None:
+        """Compile, on a toy problem, whatever `search` needs besides the objective's scores."""
+        toy.information.mrmr(2)
+
+    def obstacle(self, data: Dataset, model: Model, settings: Settings) -> str | None:
         """Why this selector has to be skipped on a problem, if it has."""
         return None

@@ -1,26 +1,40 @@
 """What a search maximises, on which form of the data, and for how long."""
 
-from typing import Any, Literal
+from typing import Annotated, Any
 
-from pydantic import Field
+import numpy as np
+from pydantic import BeforeValidator, Field
 
-from fsbench.parameters import Parameters
+from fsbench.arrays import Masks
+from fsbench.data.dataset import Dataset
+from fsbench.errors import unknown
+from fsbench.metrics import SEARCHABLE
+from fsbench.parameters import one_of
+from fsbench.scoring.preparation import Preprocessing
 
 
-class Settings(Parameters):
+class Settings(Preprocessing):
     """A config sets these for the whole study, for a data set or for a selector."""
 
-    criterion: Literal["accuracy", "balanced_accuracy", "fuzzy_rough"] = "accuracy"
-    scale: Literal["zscore", "minmax", "none"] = "zscore"
-    nominal: Literal["onehot", "ordinal"] = "onehot"
-    bins: int | None = Field(None, ge=2, le=256)
+    criterion: Annotated[str, one_of(*SEARCHABLE, "fuzzy_rough")] = "accuracy"
     size_weight: float = Field(0.0, ge=0, lt=1)
     max_features: int | None = Field(None, ge=1)
     budget: int | None = Field(2000, ge=1)
+    include: Annotated[
+        tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
+    ] = ()
 
     @property
     def preprocessing(self) -> dict[str, Any]:
         return {"scale": self.scale, "nominal": self.nominal, "bins": self.bins}
+
+    def included(self, data: Dataset) -> Masks:
+        """The features that every subset has."""
+        for name in set(self.include) - set(data.features):
+            raise unknown(f"feature of {data.name} to include:", name, data.features)
+        mask = np.zeros(data.n_features, bool)
+        mask[[data.features.index(name) for name in self.include]] = True
+        return mask
 
     def max_size(self, n_features: int) -> int:
         return min(self.max_features or n_features, n_features)

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from fsbench.arrays import Floats
 from fsbench.search.objective import Objective
-from fsbench.search.order import quality_of
+from fsbench.search.order import level_of
 from fsbench.search.selector import Selector
 from fsbench.search.subsets import batches, flipped
 
@@ -30,7 +30,7 @@ class GraphAnts(Selector):
             tau /= tau.max()
             for last in rng.integers(N, size=self.population).tolist():
                 subset = np.arange(N) == last
-                m = quality_of(objective(subset)[0])
+                m = level_of(objective(subset)[0])
                 for _ in range(1, objective.max_size):
                     if m >= goal:
                         break
@@ -41,7 +41,7 @@ class GraphAnts(Selector):
                     pull[subset] = -1
                     j = pull.argmax()
                     subset[j] = True
-                    before, m = m, quality_of(objective(subset)[0])
+                    before, m = m, level_of(objective(subset)[0])
                     tau[last, j] = tau[j, last] = 0.5 * (1 - m) + m * tau[last, j]
                     last = j
                     if m < before:

@@ -7,13 +7,19 @@ from fsbench.search.objective import Objective
 from fsbench.search.selector import Selector
 from fsbench.search.settings import Settings
 from fsbench.search.subsets import batches, coin_flips, prefixes
+from fsbench.search.traits import NO_SELECTION, REFERENCE
 
 
 class AllFeatures(Selector):
     """No selection: every feature, whatever `max_features` says."""
 
+    traits = NO_SELECTION
+
     def search(self, objective: Objective, rng: Generator) -> None:
         objective(np.ones(objective.n_features, bool))
+
+    def most_evaluations(self, n_features: int) -> float:
+        return 1
 
     def adjust(self, settings: Settings) -> Settings:
         return settings.model_copy(update={"max_features": None})
@@ -22,6 +28,8 @@ class AllFeatures(Selector):
 class RandomSearch(Selector):
     """Subsets drawn uniformly at random, 30 to an iteration."""
 
+    traits = REFERENCE
+
     def search(self, objective: Objective, rng: Generator) -> None:
         for _ in objective.iterations():
             objective(coin_flips(rng, 30, objective.n_features))
@@ -29,6 +37,11 @@ class RandomSearch(Selector):
 
 class RankedPrefix(Selector):
     """The best prefix of the mRMR ranking (Peng, Long and Ding 2005)."""
+
+    traits = REFERENCE
+
+    def most_evaluations(self, n_features: int) -> float:
+        return n_features
 
     def search(self, objective: Objective, rng: Generator) -> None:
         longest = int(min(objective.max_size, objective.remaining))

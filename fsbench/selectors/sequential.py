@@ -5,6 +5,7 @@ from fsbench.arrays import Masks
 from fsbench.search.objective import Objective
 from fsbench.search.selector import Selector
 from fsbench.search.subsets import batches, flipped
+from fsbench.search.traits import REFERENCE
 
 
 def best_flip(
@@ -20,6 +21,11 @@ def best_flip(
 
 class Forward(Selector):
     """Sequential forward selection (Whitney 1971), through all sizes."""
+
+    traits = REFERENCE
+
+    def most_evaluations(self, n_features: int) -> float:
+        return n_features * (n_features + 1) / 2
 
     def search(self, objective: Objective, rng: Generator) -> None:
         subset = np.zeros(objective.n_features, bool)

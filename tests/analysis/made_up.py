@@ -4,17 +4,20 @@ from itertools import product
 
 import numpy as np
 
+from fsbench.data.design import Design
 from fsbench.experiment.records import (
     DatasetFacts,
     Manifest,
-    Method,
+    ModelMethod,
     Protocol,
     Record,
     Results,
+    SelectorMethod,
     Series,
     Trace,
 )
 from fsbench.search.settings import Settings
+from fsbench.search.traits import traits_by_name
 
 
 def record(selector="a", run=0, steps=((1, 0.5),), features=(1,), **fields):
@@ -32,6 +35,7 @@ def record(selector="a", run=0, steps=((1, 0.5),), features=(1,), **fields):
         "classifier": "nb",
         "search_score": quality[-1],
         "search_accuracy": quality[-1],
+        "quality": quality[-1],
         "test_accuracy": None,
         "evaluations": 100,
         "distinct_evaluations": 90,
@@ -56,6 +60,10 @@ def results(records, *, settings=None, names="uvwxyz", relevant=(), planned=0, *
         missing_cells=0,
         relevant=relevant,
         credit="",
+        design=Design(held_out="nothing", splits=1)
+        if records[0].test_accuracy is None
+        else Design(held_out="folds", test_share=0.1),
+        floor=fields.pop("floor", 0.4),
     )
     protocol = Protocol(
         validation="none" if records[0].test_accuracy is None else "held-out",
@@ -69,8 +77,11 @@ def results(records, *, settings=None, names="uvwxyz", relevant=(), planned=0, *
         name=fields.pop("name", "study"),
         protocol=protocol,
         datasets={key[0]: facts for key in counts},
-        classifiers={key[1]: Method(name=key[1], parameters={}) for key in counts},
-        selectors={key[2]: Method(name=key[2], parameters={}) for key in counts},
+        classifiers={key[1]: ModelMethod(name=key[1], parameters={}) for key in counts},
+        selectors={
+            key[2]: SelectorMethod(name=key[2], parameters={}, traits=traits_by_name(key[2]))
+            for key in counts
+        },
         series=[
             Series(
                 dataset=dataset,

@@ -1,0 +1,62 @@
+"""Telling copied rows from rows that are identical by chance.
+
+A copy on the other side of a split gives its class away. But in a table of a few categories
+identical rows are natural, and new cases will repeat old ones too. The two differ in their near
+misses: chance makes rows that differ in one or two cells as readily as identical ones, and copying
+does not.
+"""
+
+import numpy as np
+
+from fsbench.arrays import Floats, Ints
+from fsbench.data.dataset import Dataset
+
+EXCESS = 10
+"""How many times more identical pairs than expected it takes. Columns depend on each other."""
+MAX_COMPARISONS = 100_000_000
+"""Cells compared in the search for near misses; beyond that it takes a sample of the rows."""
+
+
+def copies(data: Dataset) -> Ints | None:
+    """For each row, a number that its copies share. None if chance explains the identical rows."""
+    X = np.where(np.isnan(data.X), np.inf, data.X + 0.0)
+    _, pattern = np.unique(np.ascontiguousarray(X).view(f"V{X[0].nbytes}"), return_inverse=True)
+    pattern = pattern.ravel()
+    rows = np.arange(data.n_rows)
+    if data.groups:  # Repeats within a subject stay together anyway.
+        rows = np.unique(data.groups.codes * data.n_rows + pattern, return_index=True)[1]
+    _, first, counts = np.unique(pattern[rows], return_index=True, return_counts=True)
+    identical = (counts * (counts - 1)).sum() / 2
+    if not identical:
+        return None
+    expected = _pairs_by_chance(X[rows[first]], counts)
+    return pattern if identical > EXCESS * (expected + np.sqrt(expected)) else None
+
+
+def _pairs_by_chance(distinct: Floats, counts: Ints) -> float:
+    """How many identical pairs to expect of these rows, each of which occurs `counts` times."""
+    columns = {}  # One of each that varies: a code beside its name makes a match no less likely.
+    for column in distinct.T:
+        _, first, values = np.unique(column, return_index=True, return_inverse=True)
+        if len(first) > 1:
+            columns[first[values].tobytes()] = values
+    codes = np.array(list(columns.values()), np.int32).reshape(-1, len(counts))
+    agreement = np.array([np.square(np.bincount(c, counts) / counts.sum()).sum() for c in codes])
+    if_independent = agreement.prod() * counts.sum() ** 2 / 2
+
+    # Two rows that agree elsewhere differ in a column `odds` times as often as they agree in it.
+    odds = (1 - agreement) / agreement
+    sample = np.random.RandomState(0).permutation(len(counts))
+    sample = sample[: np.clip(MAX_COMPARISONS // max(1, codes.size), 1, 500)]
+    near_misses, kinds = 0.0, set()
+    for row in sample:
+        differs = codes != codes[:, [row]]
+        distance = differs.sum(axis=0)
+        (near,) = ((distance > 0) & (distance <= 2)).nonzero()
+        near_misses += counts[row] * counts[near].sum() / 2
+        if len(near):  # The first and last column in which each differs.
+            cells = differs[:, near]
+            ends = cells.argmax(axis=0), len(cells) - 1 - cells[::-1].argmax(axis=0)
+            kinds.update(zip(*(end.tolist() for end in ends), strict=True))
+    ways = sum(odds[list({*kind})].prod() for kind in sorted(kinds))
+    return float(max(if_independent, near_misses * len(counts) / len(sample) / (ways or 1)))

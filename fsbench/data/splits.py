@@ -1,0 +1,196 @@
+"""The one owner of splits: the rows that a run holds out, and the folds within the others."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from fsbench.arrays import Ints
+from fsbench.data.copies import copies
+from fsbench.data.dataset import Dataset
+from fsbench.data.design import OUTER_FOLDS, Design, Validation
+from fsbench.data.folds import assign_blocks, assign_folds, assign_groups, shuffled
+from fsbench.errors import FsbenchError
+
+FIRST_ASSESSED = 1 / 3
+"""By time, this share of the rows is only ever searched: the first run has to learn from some."""
+STRATA = 5
+"""A numeric target is cut into so many ranges, which the folds share like classes."""
+
+
+class Split(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+class Splitter:
+    """Splits a data set so that held-out rows are new cases.
+
+    A subject's rows stay on one side, and so do copies; with a time, held-out rows are also later.
+    With nothing held out, the folds are the papers' unless a group or a time was stated.
+    """
+
+    def __init__(
+        self, data: Dataset, validation: Validation = "held-out", folds: int = 10, seed: int = 1
+    ) -> None:
+        self.data, self._folds, self._seed = data, folds, seed
+        self._holds_out = validation == "held-out"
+        self._groups, self._order = (
+            key if key and (key.stated or self._holds_out) else None
+            for key in (data.groups, data.order)
+        )
+        self._copies = copies(data) if self._holds_out else None
+        links = [self._groups and self._groups.codes, self._copies]
+        known = [each for each in links if each is not None]
+        self._unit = reduce(_joined, known) if known else None
+        self._strata = strata(data)
+
+    def design(self) -> Design:
+        """How the runs are split. It is refused here if that leaves too little to search."""
+        data, fixed = self.data, self._fixed_splits()
+        splits = fixed or [self.outer(number) for number in range(self._outer_folds)]
+        for split in splits:
+            self.check(split.train)
+        shares = [len(test) / (len(train) + len(test)) for train, test in splits]
+        leaves_one_out = self._unit is not None and self._n_units <= OUTER_FOLDS
+        return Design(
+            held_out="nothing"
+            if not self._holds_out
+            else "test file"
+            if data.test_rows is not None
+            else "later rows"
+            if self._order
+            else "folds",
+            test_share=round(float(np.mean(shares)), 6),
+            splits=len(splits) if fixed or leaves_one_out else None,
+            group=self._groups.column if self._groups else "",
+            time=self._order.column if self._order else "",
+            gap=data.gap if self._order else 0,
+            copies=0 if self._copies is None else data.n_rows - 1 - int(self._copies.max()),
+        )
+
+    def outer(self, number: int) -> Split:
+        """The rows that split `number` searches and holds out, in file order."""
+        if fixed := self._fixed_splits():
+            return fixed[number]
+        repeat, fold = divmod(number, self._outer_folds)
+        rows = np.arange(self.data.n_rows)
+        held_out = self._shuffled_folds(rows, self._outer_folds, self._seed + repeat) == fold
+        return Split(rows[~held_out], rows[held_out])
+
+    def inner(self, rows: Ints) -> Ints:
+        """A fold for each of these rows. With too few rows, groups or times there are fewer."""
+        if self._order:
+            moment = self._order.codes[rows]
+            if self._unit is not None:  # A unit goes where its first row is.
+                unit = self._unit[rows]
+                first = np.full(self._n_units, moment.max())
+                np.minimum.at(first, unit, moment)
+                moment = first[unit] * self._n_units + (unit if self._groups else 0)
+            if (block := assign_blocks(moment, self._folds)).any():
+                return block
+        return self._shuffled_folds(rows, min(self._folds, self._count_units(rows)), self._seed)
+
+    def parts(self, rows: Ints) -> Ints:
+        """Held-out rows in parts that are about independent: subjects, or stretches of time."""
+        return self.inner(rows) if self._count_units(rows) > 1 else np.zeros(len(rows), np.int64)
+
+    def check(self, searched: Ints) -> None:
+        """Refuse rows that cannot be cross-validated."""
+        name, rows = self.data.name, len(searched)
+        if rows < self._folds and not self._order:
+            raise FsbenchError(
+                f"{name} leaves {rows} rows to search, too few for {self._folds} folds. "
+                f"Set folds to {rows} or fewer."
+            )
+        if self._count_units(searched) < 2:
+            raise self._too_few_units()
+
+    def shared_rows(self, split: Split) -> int:
+        """How many held-out rows have a copy, or a row of their subject, among the searched."""
+        unit = self._unit
+        return 0 if unit is None else int(np.isin(unit[split.test], unit[split.train]).sum())
+
+    @property
+    def _n_units(self) -> int:
+        return self.data.n_rows if self._unit is None else int(self._unit.max()) + 1
+
+    @property
+    def _outer_folds(self) -> int:
+        if self._unit is not None and self._n_units < 3:
+            raise self._too_few_units()
+        return min(OUTER_FOLDS, self._n_units)
+
+    def _count_units(self, rows: Ints) -> int:
+        return len(rows if self._unit is None else np.unique(self._unit[rows]))
+
+    def _too_few_units(self) -> FsbenchError:
+        units = f"groups in {self._groups.column!r}" if self._groups else "different rows"
+        way_out = " Name another column with --group, or use --no-group." if self._groups else ""
+        return FsbenchError(f"{self.data.name} has too few {units} to hold any out.{way_out}")
+
+    def _shuffled_folds(self, rows: Ints, folds: int, seed: int) -> Ints:
+        if self._unit is None:
+            return assign_folds(self._strata[rows], folds, seed)
+        return assign_groups(self._strata[rows], self._unit[rows], folds, seed)
+
+    def _fixed_splits(self) -> list[Split]:
+        """All the splits, where shuffling cannot make new ones."""
+        rows, apart = np.arange(self.data.n_rows), self.data.test_rows
+        if apart is not None:
+            return [Split(rows[~apart], rows[apart & self._holds_out])]
+        if not self._holds_out:
+            return [Split(rows, rows[:0])]
+        return self._splits_by_time(self._order.codes) if self._order else []
+
+    def _splits_by_time(self, moment: Ints) -> list[Split]:
+        """Each block of later rows, against the earlier rows of other subjects.
+
+        Where the same subjects are followed throughout, no other subject would be left. So with
+        groups, the blocks are twice as long, and are assessed half of their subjects at a time.
+        """
+        start = max(np.sort(moment)[int(len(moment) * FIRST_ASSESSED)], moment.min() + 1)
+        (later,), halves = (moment >= start).nonzero(), 2 if self._groups else 1
+        block = assign_blocks(moment[later], OUTER_FOLDS // halves) if len(later) else later
+        unit = np.arange(len(moment)) if self._unit is None else self._unit
+        splits = []
+        for number in np.unique(block):
+            rows = later[block == number]
+            earlier = moment < moment[rows].min() - self.data.gap
+            present = np.unique(unit[rows])
+            present = present[shuffled(len(present), self._seed + int(number))]
+            for half in range(min(halves, len(present))):
+                assessed = np.isin(unit, present[half::halves])
+                train = np.flatnonzero(earlier & ~assessed)
+                if self._count_units(train) >= 2:
+                    splits.append(Split(train, rows[assessed[rows]]))
+        if not splits:
+            raise FsbenchError(
+                f"{self.data.name} has too few earlier rows to learn from before any later ones. "
+                "Use a smaller gap, name another column with --time, or use --no-time."
+            )
+        return splits
+
+
+def usual_folds(data: Dataset, folds: int, seed: int) -> Ints:
+    """Folds of all rows: the papers', unless the data have groups or a time."""
+    if not (data.groups or data.order):
+        return assign_folds(strata(data), folds, seed)
+    return Splitter(data, folds=folds, seed=seed).inner(np.arange(data.n_rows))
+
+
+def strata(data: Dataset) -> Ints:
+    """What folds are stratified by."""
+    return data.y if data.classes else assign_blocks(data.y, STRATA)
+
+
+def _joined(one: Ints, other: Ints) -> Ints:
+    """A number for each set of rows that either numbering links, directly or through others."""
+    from scipy.sparse import coo_array, csgraph  # Slow to import, and seldom needed.
+
+    offset = int(one.max()) + 1
+    size = offset + int(other.max()) + 1
+    links = coo_array((np.ones(len(one)), (one, offset + other)), shape=(size, size))
+    component = csgraph.connected_components(links, directed=False)[1][one]
+    numbered: Ints = np.unique(component, return_inverse=True)[1]
+    return numbered
