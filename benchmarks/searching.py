@@ -42,9 +42,10 @@ def _niapy(data, classifier):
 def _search(data, classifier, name, budget):
     """CPU seconds and the outcome of one search, which shares no cache with any other."""
     settings, classifier = Settings(budget=budget), Model(classifier)
-    warm_up(classifier, settings)
+    selector = BUILT_IN[name]()
+    warm_up(selector, classifier, settings, data.task)
     start = time.process_time()
-    found = search(BUILT_IN[name](), Landscape(data, classifier, settings, 10, 1), settings, 0)
+    found = search(selector, Landscape(data, classifier, settings), settings, 0)
     return time.process_time() - start, found
 
 

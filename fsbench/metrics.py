@@ -37,9 +37,8 @@ def count(truth: Ints, predicted: Ints, owner: Ints, shape: tuple[int, int]) -> 
     first = owner * shape[1]
     actual = np.broadcast_to(first + truth, predicted.shape)
     cells = actual, first + predicted, actual[predicted == truth]
-    return Counts(
-        *(np.bincount(each.ravel(), None, math.prod(shape)).reshape(shape) * 1.0 for each in cells)
-    )
+    counts = [np.bincount(each.ravel(), minlength=math.prod(shape)) for each in cells]
+    return Counts(*np.array(counts, np.float64).reshape(3, *shape))
 
 
 def areas(truth: Ints, scores: NDArray[Any], owner: Ints, sets: int) -> Floats:
@@ -168,7 +167,9 @@ METRICS = {
         Metric("sensitivity", "sensitivity", "counts", _sensitivity, searchable=False),
         Metric("specificity", "specificity", "counts", _specificity, searchable=False),
         Metric("precision", "precision", "counts", _precision, searchable=False),
-        Metric("r2", "R²", "squares", lambda errors, _: 1 - ratio(*errors, np.nan), "signed"),
+        Metric(
+            "r2", "R²", "squares", lambda it, _: 1 - ratio(it.mean, it.spread, np.nan), "signed"
+        ),
         Metric("rmse", "RMSE", "squares", lambda errors, _: np.sqrt(errors.mean), "error"),
         Metric("mae", "MAE", "deviations", lambda errors, _: errors.mean, "error"),
     ]

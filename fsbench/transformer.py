@@ -140,13 +140,15 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Any:
         """The selected columns, of anything that `fit` takes."""
-        if not isinstance(X, pd.DataFrame):
+        if not (isinstance(X, pd.DataFrame) and any(kind.kind in "mM" for kind in X.dtypes)):
             return super().transform(X)
         support = self.get_support()
         validate_data(self, X, reset=False, skip_check_array=True)
         kept = X.iloc[:, support]
         # scikit-learn would first make one array of all columns, which dates and numbers refuse.
-        return kept if _get_output_config("transform", self)["dense"] != "default" else _array(kept)
+        return (
+            kept if _get_output_config("transform", self)["dense"] != "default" else kept.to_numpy()
+        )
 
     def _task(self) -> Task | None:
         """What the parameters say of it; otherwise the target decides."""
@@ -184,11 +186,5 @@ def _is_auto(value: Any) -> bool:
 
 def _names(columns: Any, data: Dataset) -> list[str]:
     listed = [columns] if isinstance(columns, str | Integral) else list(columns)
-    by_position = dict(enumerate(data.features))
+    by_position: dict[Any, str] = dict(enumerate(data.features))
     return [str(by_position.get(column, column)) for column in listed]
-
-
-def _array(frame: pd.DataFrame) -> Any:
-    if all(map(pd.api.types.is_numeric_dtype, frame.dtypes)) and frame.isna().any(axis=None):
-        return frame.to_numpy(float, na_value=np.nan)
-    return frame.to_numpy()

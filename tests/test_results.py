@@ -4,12 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from fsbench.analysis.runs import runs_table
 from fsbench.experiment.config import load_config
 from fsbench.experiment.planning import make_plan
 from fsbench.experiment.store import read_results
 from fsbench.report import markdown
 from fsbench.report.document import compose
-from fsbench.report.summary import runs_csv
+from fsbench.report.spreadsheet import csv_text
 from results import derive
 
 ROOT = Path(__file__).parents[1]
@@ -28,7 +29,9 @@ def test_a_study_is_whole_and_is_the_one_that_its_config_describes(name):
         update={"environments": results.manifest.environments}
     )
     assert len(results.records) == 30 * len(planned.series)
-    assert (folder / "runs.csv").read_text("utf-8").splitlines() == runs_csv(results).splitlines()
+    assert (folder / "runs.csv").read_text("utf-8").splitlines() == csv_text(
+        runs_table(results)
+    ).splitlines()
     for table in compose(results).tables:
         _, grid, *_ = markdown.render(table).split("\n\n")
         assert grid in (folder / f"report/tables/{table.name}.md").read_text("utf-8")

@@ -17,7 +17,7 @@ def floor_column(measure: Measure) -> str | None:
 
 def floors(runs: pd.DataFrame, measure: Measure) -> dict[str, float]:
     """By data set, the mean over its splits. Another tool's runs have none."""
-    if (column := floor_column(measure)) not in runs:
+    if (column := floor_column(measure)) is None or column not in runs:
         return {}
     means = runs.groupby("dataset", sort=False)[column].mean().dropna()
     return {str(name): float(mean) for name, mean in means.items()}
@@ -27,8 +27,8 @@ def beats_floor(series: pd.DataFrame, measure: Measure) -> bool:
     """By a one-sided test that fits the splits; or, where none can be made, by the mean."""
     from scipy.special import stdtr  # Slow to import.
 
-    gains = measure.sign * (series[measure.name] - series[floor_column(measure)])
-    gains = gains.groupby(series["split"]).mean().dropna().to_numpy()
+    leads = measure.sign * (series[measure.name] - series[floor_column(measure)])
+    gains = leads.groupby(series["split"]).mean().dropna().to_numpy()
     if not len(gains) or gains.mean() <= 1e-9:
         return False
     share, rests = series["held_out"].iloc[0], series["jackknife"].iloc[0]

@@ -96,15 +96,13 @@ def seen_from_both_sides(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _samples(rivals: pd.DataFrame, measure: Measure) -> Iterator[tuple[str, _Sample]]:
-    labels, *columns = (rivals[name].to_numpy() for name in ("selector", "split", "value"))
+    labels, split, values = (rivals[name].to_numpy() for name in ("selector", "split", "value"))
     facts = rivals[[measure.basis, "held_out", "splits", "jackknife"]].to_numpy()
     for label in dict.fromkeys(labels):
         rows = np.flatnonzero(labels == label)
-        *stated, jackknife = facts[rows[0]]
-        yield (
-            label,
-            _Sample(*(each[rows] for each in columns), *stated, jackknife.get(measure.name)),
-        )
+        basis, held_out, splits, jackknife = facts[rows[0]]
+        rests = jackknife.get(measure.name)
+        yield label, _Sample(split[rows], values[rows], basis, held_out, splits, rests)
 
 
 def _aligned(a: _Sample, b: _Sample) -> tuple[Design, Floats, Floats]:

@@ -1,5 +1,6 @@
 """Records as a table with one row per run, which every other analysis starts from."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -112,9 +113,9 @@ def _held_out_figures(results: Results) -> dict[str, Any]:
         for name, metric in METRICS.items()
         if metric.task == manifest.metric.task
     }
-    keys = np.empty(len(records), object)
-    keys[:] = [each.key[:3] for each in records]
-    places = pd.Series(keys).groupby(keys, sort=False).indices
+    places = defaultdict(list)
+    for place, record in enumerate(records):
+        places[record.key[:3]].append(place)
     for key, series in results.by_series().items():
         for name, values in figures(series, manifest).items():
             columns.setdefault(name, np.full(len(records), np.nan))[places[key]] = values

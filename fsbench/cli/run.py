@@ -1,12 +1,10 @@
 """`fsbench run`: carry out a study, or the rest of one."""
 
-import os
 import signal
 import sys
-import threading
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -103,7 +101,7 @@ def run(
             ) from error
     except KeyboardInterrupt:
         click.echo("\nStopped. Finished runs are kept: run the same command to resume.", err=True)
-        _exit_now(130)
+        sys.exit(130)
     click.echo(summary_text(results, runs))
     click.echo(
         f"\nResults are in {out}. Next: `fsbench compare` or `fsbench report` on it.", err=True
@@ -131,10 +129,3 @@ def _plan(source: str | None, given: dict[str, Any]) -> "Plan":
     config, file = load_config(source or suggested, overrides)
     folder = file.parent if file else Path()
     return make_plan(with_choices(config, folder, chosen, reading, overrides), file)
-
-
-def _exit_now(status: int) -> NoReturn:
-    """An ordinary exit would wait for a search that is still going on in a thread."""
-    if any(thread.name.startswith("fsbench") for thread in threading.enumerate()):
-        os._exit(status)
-    sys.exit(status)

@@ -48,7 +48,8 @@ def _pairs_by_chance(distinct: Floats, counts: Ints) -> float:
     odds = (1 - agreement) / agreement
     sample = np.random.RandomState(0).permutation(len(counts))
     sample = sample[: np.clip(MAX_COMPARISONS // max(1, codes.size), 1, 500)]
-    near_misses, kinds = 0.0, set()
+    near_misses = 0.0
+    kinds: set[tuple[int, int]] = set()
     for row in sample:
         differs = codes != codes[:, [row]]
         distance = differs.sum(axis=0)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn import config_context, get_config
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.utils import get_tags
@@ -15,6 +16,7 @@ from fsbench.arrays import Ints, Masks
 from fsbench.data.dataset import Dataset, label
 from fsbench.engines.engine import Decision, Engine, Problem
 from fsbench.errors import FsbenchError
+from fsbench.interrupts import interruptibly
 from fsbench.metrics import Task
 
 NEVER = float(np.finfo(np.float32).min)
@@ -41,16 +43,31 @@ class Estimator(Engine):
         # XGBoost alone among the usual libraries takes no labels but 0, 1, 2, ...
         self._wants_codes = any(type(part).__module__.startswith("xgboost") for part in parts)
         self._points = problem.points()
+        if problem.scale == "zscore" and needs_counts(self._estimator):
+            raise FsbenchError(
+                f"{type(self._estimator).__name__} takes no negative numbers, and so no z-scores. "
+                'Set scale to "none" or "minmax".'
+            )
 
     @classmethod
     def enumerable(cls, data: Dataset) -> int:
         return 2**10
 
     def predict(self, mask: Masks) -> NDArray[Any]:
-        return self._cross_validate(mask, scored=False).predicted
+        return self._interruptibly(mask, scored=False).predicted
 
     def decide(self, mask: Masks) -> Decision:
-        return self._cross_validate(mask, scored=True)
+        return self._interruptibly(mask, scored=True)
+
+    def _interruptibly(self, mask: Masks, scored: bool) -> Decision:
+        """Native code such as libsvm's does not look out for Ctrl-C."""
+        config = get_config()  # It is the thread's own.
+
+        def work() -> Decision:
+            with config_context(**config):
+                return self._cross_validate(mask, scored)
+
+        return interruptibly(work)
 
     def _cross_validate(self, mask: Masks, scored: bool) -> Decision:
         data, tested = self.problem.data, self.problem.tested
@@ -63,7 +80,13 @@ class Estimator(Engine):
             if not data.classes:
                 predicted[test] = answers
                 continue
-            predicted[test] = seen[pd.Index(self._shown(seen, seen)).get_indexer(answers)]
+            places = pd.Index(self._shown(seen, seen)).get_indexer(answers)
+            if (places < 0).any():
+                stray = answers.tolist()[places.argmin()]
+                raise FsbenchError(
+                    f"{type(model).__name__} predicted {stray!r}, which is no class."
+                )
+            predicted[test] = seen[places]
             if scored:
                 order = seen[np.argsort(self._shown(seen, seen))]  # As in `classes_`.
                 scores[test[:, None], order] = _scores(model, X, predicted[test, None] == order)
@@ -85,7 +108,7 @@ class Estimator(Engine):
 
     def _shown(self, codes: Ints, seen: Ints) -> NDArray[Any]:
         """Classes as the estimator gets them."""
-        return seen.searchsorted(codes) if self._wants_codes else self._labels[codes]
+        return np.asarray(seen.searchsorted(codes) if self._wants_codes else self._labels[codes])
 
 
 def labels_of(data: Dataset) -> NDArray[Any]:
@@ -103,7 +126,7 @@ def frame_of(data: Dataset, mask: Masks) -> pd.DataFrame:
     """A subset as its owner knows it: by name, unscaled, with its labels and gaps."""
     columns: dict[str, Any] = {}
     for f in np.flatnonzero(mask):
-        cells = data.X[:, f]
+        cells: Any = data.X[:, f]
         if data.categories[f]:
             values = np.array([*data.categories[f], np.nan], dtype=object)
             cells = pd.Series(values[np.nan_to_num(cells, nan=-1).astype(int)], dtype=object)

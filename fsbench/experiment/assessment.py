@@ -74,7 +74,8 @@ class Assessor:
     def _front(self, selection: Selection) -> list[Masks]:
         """The subsets that beat all smaller ones on the searched rows, thinned if they are many."""
         metric = METRICS.get(self._settings.criterion)
-        sign, front, best = -1 if metric and not metric.higher_is_better else 1, [], -np.inf
+        sign, best = -1 if metric and not metric.higher_is_better else 1, -np.inf
+        front: list[Masks] = []
         for mask, score in selection.by_size.values():
             if sign * score > best:
                 front, best = [*front, mask], sign * score

@@ -101,7 +101,7 @@ def _design(manifest: Manifest, cite: dict[str, Reference]) -> Iterator[str | Re
         _described(label, method.title or method.name, method)
         for label, method in manifest.classifiers.items()
     )
-    yield f", {'classified' if manifest.metric.task == 'classification' else 'modelled'} by {classifiers}. "
+    yield f", predicted by {classifiers}. "
 
 
 def _joint(index: int, count: int) -> str:

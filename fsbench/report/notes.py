@@ -13,7 +13,7 @@ NOTHING_RECOMMENDED = "None: the best search is not shown to beat using no featu
 
 
 def protocol_note(manifest: Manifest) -> str:
-    """How the rows were split: one sentence for each way, naming its data sets if there are more."""
+    """How the rows were split: a sentence for each way, with the data sets of the rarer ones."""
     users = defaultdict(list)
     for name, facts in manifest.datasets.items():
         users[_design_note(facts.design, manifest)].append(name)

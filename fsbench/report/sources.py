@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,7 @@ def read_scores(
     unstated = dict.fromkeys(["metric", "criterion", "goal", "splits"], "")
     traits = [traits_by_name(label).model_dump(include=set(TRAITS)) for label in scores["selector"]]
     split = scores["run"].map(lambda run: int(run) if run.isdecimal() else zlib.crc32(run.encode()))
-    design = {"split": split, "held_out": held_out, "jackknife": [{}] * len(scores)}
+    design: dict[str, Any] = {"split": split, "held_out": held_out, "jackknife": [{}] * len(scores)}
     return scores.assign(**unstated, **design, **pd.DataFrame(traits))
 
 

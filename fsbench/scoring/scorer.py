@@ -95,7 +95,7 @@ class Scorer:
         return self._problems[0].splits if isinstance(self._cv, np.ndarray) else self._cv
 
     def predict(self, mask: ArrayLike) -> NDArray[Any]:
-        """For one subset, each row's class or number as predicted by the model that did not see it."""
+        """For one subset, each row's prediction by the model that did not see it."""
         return self.engine.predict(self._checked(mask).reshape(self.data.n_features))
 
     def decide(self, mask: ArrayLike) -> Decision:

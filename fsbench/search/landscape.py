@@ -65,11 +65,12 @@ class Landscape:
         data, free = self.data.take(np.arange(self.data.n_rows)), self.free
         if len(free) == data.n_features:
             return data
-        features, categories = (
-            tuple(each[f] for f in free) for each in (data.features, data.categories)
-        )
         return replace(
-            data, X=data.X[:, free], features=features, categories=categories, relevant=()
+            data,
+            X=data.X[:, free],
+            features=tuple(data.features[f] for f in free),
+            categories=tuple(data.categories[f] for f in free),
+            relevant=(),
         )
 
     def whole(self, masks: Masks) -> Masks:

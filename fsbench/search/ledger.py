@@ -63,7 +63,7 @@ class Ledger:
         """The harness scores the result itself, at no charge, if the selector has not."""
         seconds, landscape = self.seconds, self._landscape
         by_size = {  # A later holder of a record has beaten the earlier ones.
-            np.count_nonzero(mask): Scored(mask, self._scores[key])
+            _size(mask): Scored(mask, self._scores[key])
             for masks, keys in self._record_holders
             for mask, key in zip(landscape.whole(masks), keys, strict=True)
         }
@@ -73,14 +73,14 @@ class Ledger:
         scored = [self._scored(mask, by_size) for mask in landscape.whole(np.array(candidates))]
         fitness = [self._fitness(each) for each in scored]
         for each in scored:
-            if size := np.count_nonzero(each.mask):
+            if size := _size(each.mask):
                 by_size.setdefault(size, each)
         mask, score = scored[int(np.argmax(fitness))]
         return Selection(
             mask=mask,
             score=score,
             quality=self.order.quality_of(max(fitness)),
-            by_size={int(size): by_size[size] for size in sorted(by_size)},
+            by_size={size: by_size[size] for size in sorted(by_size)},
             trace=self._trace,
             evaluations=self.evaluations,
             distinct_evaluations=len(self._scores) + self._unlisted,
@@ -90,7 +90,7 @@ class Ledger:
         )
 
     def _scored(self, mask: Masks, by_size: dict[int, Scored]) -> Scored:
-        size = np.count_nonzero(mask)
+        size = _size(mask)
         if size in by_size and np.array_equal(by_size[size].mask, mask):
             return by_size[size]
         landscape = self._landscape
@@ -99,7 +99,7 @@ class Ledger:
         )
 
     def _fitness(self, scored: Scored) -> float:
-        fitness, size = np.array([scored.score]), np.array([np.count_nonzero(scored.mask)])
+        fitness, size = np.array([scored.score]), np.array([_size(scored.mask)])
         _rate(fitness, size, 0, *self.order, np.zeros_like(self._to_beat), np.empty(1, bool))
         return float(fitness[0])
 
@@ -114,9 +114,13 @@ class Ledger:
                         iterations=self.iteration,
                         seconds=began + pace * (at + 1),
                         quality=self.order.quality_of(self.best_fitness),
-                        size=int(np.count_nonzero(self.best)) + self._included,
+                        size=_size(self.best) + self._included,
                     )
                 )
+
+
+def _size(mask: Masks) -> int:
+    return int(np.count_nonzero(mask))
 
 
 @kernel
@@ -131,7 +135,7 @@ def _rate(
     to_beat: Floats,
     is_record: Masks,
 ) -> float:
-    """Turn scores into fitness in place. Returns the highest that is a record for its size, or 0."""
+    """Turn scores into fitness in place. Returns the highest record for a size, or else 0."""
     order = Order(n_features, size_weight, signed, baseline_error)  # Slow to pass from Python.
     top = 0.0
     for m in range(len(scores)):

@@ -126,3 +126,13 @@ def test_a_budget_neither_splits_nor_describes_selectors_that_ignore_it():
     runs, notes = pool({"x": folder(50), "y": folder(80)})
     assert set(runs["selector"]) == {"a (x)", "a (y)", "all", "exhaustive"}
     assert notes[0] == "The folders differ in budget: 50 in x; 80 in y."
+
+
+def test_only_equal_runs_count_once():
+    old = drawn(selectors="ab")
+    changed = [
+        each.model_copy(update={"test_accuracy": 0.99}) if each.key[2:] == ("b", 3) else each
+        for each in old.records
+    ]
+    runs, _ = pool({"old": old, "new": Results(old.manifest, changed)})
+    assert runs["selector"].value_counts().to_dict() == {"a": 10, "b (old)": 10, "b (new)": 10}

@@ -127,3 +127,8 @@ def test_any_samples_give_finite_and_symmetric_answers(runs, design, test):
 def test_holm_matches_statsmodels():
     p_values = np.random.default_rng(0).beta(0.3, 3, 40).round(3)
     assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_tied_gaps_get_the_tie_correction_in_any_scipy():
+    found = compared([1] * 15 + [-1] * 5, [0] * 20, HELD_OUT, "wilcoxon")
+    assert found.p_value == pytest.approx(2 * stats.norm.sf((15 - 5) / np.sqrt(20)))

@@ -49,7 +49,7 @@ def test_features_that_split_their_votes_are_still_recommended():
 
 
 def test_held_out_accuracy_plays_no_part_in_the_recommendation():
-    records = chose([1, 5], [1, 2], [1, 2], [1, 2, 3], test_accuracy=0.1)
+    records = chose([1, 5], [1, 2], [1, 2], [1, 2, 3], test_accuracy=0.45)
     records += chose([6], [6], selector="b", quality=0.8, test_accuracy=1.0)
     assert analysed(recommended_subsets, records)["names"][0] == ["u", "v"]
 

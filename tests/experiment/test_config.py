@@ -23,7 +23,7 @@ IRIS = 'datasets = ["iris"]\n'
         (IRIS + "runs = true", "runs = True"),
         (IRIS + "budget = true", "budget = True"),
         (IRIS + "size_weight = nan", "size_weight"),
-        (IRIS + 'validation = "holdout"', "'held-out'"),
+        (IRIS + 'validation = "holdout"', "Did you mean 'held-out'"),
         (IRIS + "runs = \n", "line 2"),
         (IRIS + 'selectors = ["bammi"]', "Did you mean 'bami'"),
         (IRIS + 'selectors = "ba"', "list"),

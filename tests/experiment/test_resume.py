@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 import shutil
 from dataclasses import replace
@@ -10,7 +11,9 @@ from helpers import bundled, rows
 
 import fsbench
 from fsbench import FsbenchError
+from fsbench.analysis.runs import runs_table
 from fsbench.experiment.store import claimed, read_results
+from fsbench.report.spreadsheet import csv_text
 
 STUDY = {"datasets": ["iris"], "classifiers": ["nb"], "selectors": ["ga"], "runs": 3, "budget": 50}
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -99,9 +102,21 @@ def test_a_gzipped_journal_is_read_and_carried_on(tmp_path):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "manifest.json").write_text('{"format": 2, "whatever": []}')
-    with pytest.raises(FsbenchError, match=r"format 2.*Upgrade"):
+    (tmp_path / "manifest.json").write_text('{"format": 3, "whatever": []}')
+    with pytest.raises(FsbenchError, match=r"format 3.*Upgrade"):
         run(tmp_path)
+
+
+def repr_of(record):
+    return json.dumps(record, sort_keys=True)
+
+
+def leaves(tree, path=()):
+    if not isinstance(tree, dict | list):
+        yield path, tree
+        return
+    for key, branch in tree.items() if isinstance(tree, dict) else enumerate(tree):
+        yield from leaves(branch, (*path, key))
 
 
 def test_format_1_opens_whole(tmp_path, fsbench_command):
@@ -109,16 +124,67 @@ def test_format_1_opens_whole(tmp_path, fsbench_command):
     results = read_results(FORMAT_1)
     stored = [json.loads(line) for line in (FORMAT_1 / "runs.jsonl").read_text().splitlines()]
     read = [record.model_dump(include=set(stored[0])) for record in results.records]
-    assert sorted(map(json.dumps, read)) == sorted(map(json.dumps, stored))
+    assert sorted(read, key=repr_of) == sorted(stored, key=repr_of)
     manifest = json.loads((FORMAT_1 / "manifest.json").read_text())
-    assert results.manifest.model_dump(mode="json", exclude_unset=True) == manifest
-
-    from fsbench.analysis.runs import runs_table
+    assert (
+        dict(leaves(manifest)).items()
+        <= dict(leaves(results.manifest.model_dump(mode="json"))).items()
+    )
 
     expected = pd.read_csv(FORMAT_1 / "runs.csv")
-    assert (
-        runs_table(results).evaluations_to_best.dropna().tolist()
-        == expected.evaluations_to_best.dropna().tolist()
-    )
+    table = pd.read_csv(io.StringIO(csv_text(runs_table(results))))
+    pd.testing.assert_frame_equal(table[expected.columns], expected)
+    assert table.test_auc.isna().all() and table.test_f1.isna().all()
     shutil.copytree(FORMAT_1, tmp_path / "old")
     assert "GA-10" in fsbench_command("compare", "old").stdout
+    fsbench_command("report", "old", "--html")
+    assert "n/a" in (tmp_path / "old/report/tables/metrics-nb.md").read_text("utf-8")
+    assert "0.2" in fsbench_command("compare", "old", "--metric", "test_auc", status=1).stderr
+
+
+def test_format_1s_balanced_accuracy_is_named_as_that_and_as_inflated(tmp_path, fsbench_command):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "old")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["protocol"]["metric"] = "balanced_accuracy"
+    manifest["datasets"]["iris"]["classes"]["Iris-setosa"] = 9
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    table = runs_table(read_results(folder))
+    assert table.test_accuracy.isna().all()
+    assert table.test_balanced_accuracy.equals(runs_table(read_results(FORMAT_1)).test_accuracy)
+    assert "on iris is inflated" in fsbench_command("compare", "old").stderr
+
+
+def test_runs_of_two_versions_never_share_a_folder(tmp_path):
+    whole = run(tmp_path)
+    path = tmp_path / "manifest.json"
+    path.write_text(
+        path.read_text().replace(f'"fsbench": "{fsbench.__version__}"', '"fsbench": "0.1.9"')
+    )
+    before = contents(tmp_path)
+    with pytest.raises(FsbenchError, match=r"runs of fsbench 0\.1\.9"):
+        run(tmp_path, runs=4)
+    assert run(tmp_path).equals(whole) and contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("damage", ["cut", "flipped", "garbage"])
+def test_a_damaged_gzipped_journal_is_named(tmp_path, damage):
+    run(tmp_path)
+    packed = gzip.compress((tmp_path / "runs.jsonl").read_bytes())
+    flipped = packed[:10] + bytes(~byte & 255 for byte in packed[10:40]) + packed[40:]
+    broken = {"cut": packed[:-50], "flipped": flipped, "garbage": b"text"}[damage]
+    (tmp_path / "runs.jsonl.gz").write_bytes(broken)
+    with pytest.raises(FsbenchError, match=r"runs\.jsonl\.gz"):
+        read_results(tmp_path)
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_a_trace_that_has_lost_a_list_is_named(tmp_path, old):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "o") if old else tmp_path
+    if not old:
+        run(folder)
+    first, *rest = (folder / "runs.jsonl").read_text().splitlines()
+    record = json.loads(first)
+    record["trace"]["quality"] = []
+    (folder / "runs.jsonl").write_text("\n".join([json.dumps(record), *rest, ""]))
+    with pytest.raises(FsbenchError, match="line 1,"):
+        read_results(folder)

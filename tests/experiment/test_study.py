@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 
 import fsbench
 from fsbench.data.folds import assign_folds
-from fsbench.experiment import split
+from fsbench.data.splits import Split, Splitter
 from fsbench.experiment.store import read_results
 from fsbench.selectors.names import BUILT_IN
 
@@ -28,7 +28,8 @@ def test_the_command_goes_from_a_config_to_tables(fsbench_command, tmp_path):
     assert " ".join(runs.columns) == (
         "dataset classifier selector run features n_features search_score search_accuracy "
         "test_accuracy evaluations distinct_evaluations seconds reached_best evaluations_to_best "
-        "iterations_to_best seconds_to_best"
+        "iterations_to_best seconds_to_best fitness test_balanced_accuracy test_f1 test_mcc "
+        "test_auc test_sensitivity test_specificity test_precision"
     )
     assert set(runs.selector) == {"abc", "bami", "ga", "all", "random", "sfs", "mrmr"}
     assert (runs.evaluations <= 60).all() and runs.test_accuracy.between(0, 1).all()
@@ -96,7 +97,9 @@ def test_a_run_is_scored_on_the_fold_that_it_held_out():
         X = StandardScaler().fit(data.X[~test]).transform(data.X)[:, mask]
         X *= np.sqrt(1 - 1 / (~test).sum())  # The n - 1 divisor.
         predicted = SVC(gamma="auto").fit(X[~test], data.y[~test]).predict(X[test])
-        assert run.test_accuracy == pytest.approx(balanced_accuracy_score(data.y[test], predicted))
+        expected = balanced_accuracy_score(data.y[test], predicted)
+        assert run.test_balanced_accuracy == pytest.approx(expected)
+        assert run.test_accuracy == (predicted == data.y[test]).mean()
         inner = fsbench.Scorer(data.take(np.flatnonzero(~test)), fold_seed=5)
         assert run.search_score == run.search_accuracy == inner.balanced_accuracy(mask)[0]
 
@@ -107,7 +110,8 @@ def test_a_run_is_scored_on_the_fold_that_it_held_out():
 def test_changing_the_held_out_rows_changes_no_search(monkeypatch, settings):
     data = bundled("hepatitis")
     fold = assign_folds(data.y, 10, 1)
-    monkeypatch.setattr(split, "assign_folds", lambda *_: fold)
+    split = Split(np.flatnonzero(fold != 0), np.flatnonzero(fold == 0))
+    monkeypatch.setattr(Splitter, "outer", lambda *_: split)
     X, y = data.X.copy(), data.y.copy()
     X[fold == 0] = np.where(data.n_categories, 0, 1000 * data.X[fold == 0][::-1])
     y[fold == 0] = 1 - y[fold == 0]
@@ -121,9 +125,8 @@ def test_changing_the_held_out_rows_changes_no_search(monkeypatch, settings):
         fsbench.run(config, datasets=[each], runs=1, budget=150, jobs=1)
         for each in (data, replace(data, X=X, y=y))
     )
-    assert (
-        rows(first).drop(columns="test_accuracy").equals(rows(second).drop(columns="test_accuracy"))
-    )
+    searched = [column for column in rows(first) if not column.startswith("test_")]
+    assert rows(first)[searched].equals(rows(second)[searched])
     assert not first.test_accuracy.equals(second.test_accuracy)
 
 

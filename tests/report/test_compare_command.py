@@ -135,3 +135,18 @@ def test_percentages_are_not_set_against_fractions(compare_text, folder):
 def test_headings_may_be_written_as_words(compare_text):
     worded = compare_text(scores("Data set,Selector,Run,Test accuracy"))
     assert rows(worded) == rows(compare_text(scores("dataset,selector,run,test_accuracy")))
+
+
+@pytest.mark.parametrize("name", ["test_neg_log_loss", "seconds_saved", "accuracy_drop"])
+def test_a_direction_is_never_guessed_from_a_part_of_a_name(compare_text, name):
+    text = (HERE / "negated-loss.csv").read_text().replace("test_neg_log_loss", name)
+    assert "--better" in compare_text(text, status=1).stderr
+    verdicts = rows(compare_text(text, f"--metric={name}", "--better=higher"))
+    assert [row["verdict"] for row in verdicts] == ["good"] * 8
+
+
+def test_a_label_that_a_spreadsheet_would_evaluate_comes_back_as_it_was(tmp_path, fsbench_command):
+    config = {"datasets": ["iris"], "models": ["nb"], "selectors": [{"name": "ga", "label": "-x"}]}
+    fsbench.run(config, tmp_path / "o", runs=2, budget=40, jobs=1)
+    said = fsbench_command("compare", "o/runs.csv").stdout
+    assert "-x" in said and "'-x" not in said

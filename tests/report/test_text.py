@@ -8,15 +8,19 @@ from hypothesis import strategies as st
 
 from fsbench.analysis.comparison import compare_selectors
 from fsbench.analysis.measures import MEASURES
-from fsbench.analysis.runs import measure_runs
-from fsbench.report import latex, markdown, terminal
+from fsbench.analysis.runs import measure_runs, runs_table
+from fsbench.report import latex, markdown, summary, terminal
 from fsbench.report.comparison_tables import means_table
 from fsbench.report.findings import finding
-from fsbench.report.summary import runs_csv, summary_text
+from fsbench.report.spreadsheet import csv_text
 from fsbench.report.table import Cell, Table, width
 from fsbench.report.wording import slug
 
 NAMES = st.text(max_size=120)
+
+
+def summary_text(study):
+    return summary.summary_text(study, measure_runs(study))
 
 
 def flowing(text):
@@ -25,7 +29,7 @@ def flowing(text):
 
 def test_the_summary_sets_each_selector_against_all():
     records = [
-        record(label, run, [(1, search)], features, test_accuracy=test + run / 10)
+        record(label, run, [(1, search)], features, test_accuracy=test + run / 100)
         for label, search, test, features in [
             ("ga", 0.9, 0.7, [2, 3]),
             ("all", 0.8, 0.65, range(1, 7)),
@@ -33,7 +37,7 @@ def test_the_summary_sets_each_selector_against_all():
         for run in range(2)
     ]
     text = flowing(summary_text(results(records)))
-    assert "ga 75.00 ± 7.07 90.00 +5.00 2.0 2" in text
+    assert "ga 70.50 ± 0.71 90.00 +5.00 2.0 2" in text and "(no features) 40.00" in text
     assert "Recommended (2, from ga): v and w" in text and "by selection frequency" in text
 
 
@@ -52,7 +56,8 @@ def test_the_summary_imports_nothing_slow():
 
 
 def test_runs_csv_keeps_formulas_as_text():
-    assert runs_csv(drawn(["=cmd()"], ["-x"], 1)).splitlines()[1].startswith("'=cmd(),nb,'-x,0,")
+    text = csv_text(runs_table(drawn(["=cmd()"], ["-x"], 1)))
+    assert text.splitlines()[1].startswith("'=cmd(),nb,'-x,0,")
 
 
 @given(st.lists(NAMES, min_size=1, max_size=6), st.lists(NAMES, min_size=1, max_size=3), NAMES)

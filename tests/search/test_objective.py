@@ -34,7 +34,7 @@ def test_repeats_count_against_the_budget_but_are_not_distinct():
     assert (objective(masks) == objective(masks[::-1])[::-1]).all()
     with pytest.raises(BudgetSpent):
         objective(masks)
-    assert (objective.evaluations, objective.distinct_evaluations) == (25, 10)
+    assert (objective.evaluations, objective.selection().distinct_evaluations) == (25, 10)
 
 
 def test_a_batch_that_the_budget_cuts_is_taken_in_random_order():
@@ -65,7 +65,7 @@ def test_the_trace_has_each_improvement_at_its_evaluation():
             break
     fitness = np.concatenate(fitness)
     records = np.flatnonzero(fitness > np.r_[0, np.maximum.accumulate(fitness)[:-1]])
-    steps = [(step.evaluations, step.iterations, step.size) for step in objective.trace]
+    steps = [(step.evaluations, step.iterations, step.size) for step in objective.selection().trace]
     assert steps == [(at + 1, at // 30, masks[at].sum()) for at in records]
     assert (objective.best == masks[fitness.argmax()]).all()
 
@@ -84,7 +84,7 @@ def test_a_subset_from_the_shared_cache_is_charged_once_but_not_computed():
         objective = Objective(landscape, settings, np.random.default_rng())
         for _ in range(100):
             objective(np.eye(4, dtype=bool))
-        assert 0.2 <= objective.seconds < 10  # Charging repeats would make it 20.
+        assert 0.2 <= objective.selection().seconds < 10  # Charging repeats would make it 20.
     assert len(computed) == 4
 
 
@@ -110,8 +110,11 @@ def test_nothing_is_compiled_on_a_runs_clock(classifier):
     from numba.core.event import install_recorder
 
     landscape, settings = landscape_of(bundled("labor"), classifier, budget=80, max_features=3)
-    warm_up(Model(classifier), settings)
+    names = "bami", "aco", "abc", "hill-climb", "sffs", "exhaustive"
+    for name in names:
+        warm_up(build(name, {}), Model(classifier), settings, "classification")
     with install_recorder("numba:compiler_lock") as compiler:
-        for name in ("bami", "aco", "abc", "hill-climb", "sffs", "exhaustive"):
-            search(build(name, {}), landscape, settings, seed=0)
+        for name in names:
+            selector = build(name, {})
+            search(selector, landscape, selector.adjust(settings), seed=0)
     assert not compiler.buffer

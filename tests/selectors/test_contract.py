@@ -29,7 +29,7 @@ def test_searches_beat_random_search_on_a_smooth_criterion(name):
 
     def mean_best(selector):
         runs = [watch(build(selector, {}), 60, criterion, seed, budget=3000) for seed in range(5)]
-        return np.mean([run.best_score for run in runs])
+        return np.mean([run.selection().score for run in runs])
 
     assert mean_best(name) > mean_best("random") + 0.03
 
@@ -37,12 +37,6 @@ def test_searches_beat_random_search_on_a_smooth_criterion(name):
 class Unseeded(Selector):
     def search(self, objective, rng):
         objective(np.random.default_rng().random((50, objective.n_features)) < 0.5)
-
-
-class Vandal(Selector):
-    def search(self, objective, rng):
-        objective(np.arange(objective.n_features) == 0)
-        objective.best[:] = np.arange(objective.n_features) == 1
 
 
 class Narrow(Selector):
@@ -54,7 +48,6 @@ class Narrow(Selector):
     ("selector", "check"),
     [
         (Unseeded(), testing.gives_the_same_answer_in_a_new_process),
-        (Vandal(), testing.keeps_to_any_budget),
         (Narrow(), testing.copes_with_one_and_two_features),
     ],
 )

@@ -10,7 +10,8 @@ from fsbench.selectors.exhaustive import Exhaustive
 
 
 def optimum(data, classifier="nb", **settings):
-    return search(Exhaustive(), *landscape_of(data, classifier, **settings), seed=0)
+    landscape, settings = landscape_of(data, classifier, **settings)
+    return search(Exhaustive(), landscape, Exhaustive().adjust(settings), seed=0)
 
 
 @pytest.mark.parametrize(

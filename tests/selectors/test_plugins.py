@@ -169,7 +169,7 @@ def test_an_author_can_run_the_contract(tmp_path, fsbench_command):
 def test_a_borrowed_optimiser_gets_its_parameters_and_our_iterations(name, size):
     spy = watch(build(name, {size: 7, "iterations": 3}), 20)
     assert [iteration for iteration, *_ in spy.requests][-21:] == [1] * 7 + [2] * 7 + [3] * 7
-    assert spy.completed_iterations == 3
+    assert spy.selection().iterations == 3
 
 
 def test_borrowed_optimisers_keep_to_our_budget_and_seeds():

@@ -1,0 +1,107 @@
+"""Files on which shuffled folds and plain accuracy mislead, through the command with no options."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+from sklearn.neighbors import KNeighborsClassifier
+
+import fsbench
+
+CASES = Path(__file__).with_name("cases")
+
+
+@pytest.fixture
+def first_look(fsbench_command, tmp_path):
+    def run(name, *options):
+        done = fsbench_command("run", "--data", CASES / f"{name}.csv", "--out", "o", *options)
+        runs = pd.read_csv(tmp_path / "o/runs.csv")
+        return runs.groupby("selector").mean(numeric_only=True), done
+
+    return run
+
+
+def test_subjects_are_not_recognised_again(first_look):
+    means, done = first_look("repeated-subjects")
+    assert means.test_accuracy.between(0.3, 0.65).all()
+    assert "subject_id" in done.stderr and "--no-group" in done.stderr
+    assert "Recommended: None" in done.stdout
+
+
+def test_copies_are_not_recognised_again(first_look):
+    means, done = first_look("oversampled-duplicates")
+    assert means.test_balanced_accuracy.between(0.35, 0.62).all()
+    assert "80 of the rows are copies" in done.stderr and "Recommended: None" in done.stdout
+
+
+def test_a_drift_is_not_taken_for_a_signal(first_look):
+    means, done = first_look("drifting-series")
+    assert (means.test_accuracy < 0.65).all() and "--no-time" in done.stderr
+    assert "Recommended: None" in done.stdout
+
+
+def test_rare_positives_are_found(first_look):
+    means, done = first_look("rare-positives")
+    assert means.test_balanced_accuracy.max() > 0.7 and "imbalanced" in done.stderr
+    recommended = set(re.findall(r"\w+", re.search(r"Recommended \(.*?\): (.*)", done.stdout)[1]))
+    assert {"f2", "f5"} <= recommended and not {"constant", "empty"} & recommended
+    assert re.search(r"\(no features\) +50\.00", done.stdout)
+
+
+def test_the_majoritys_share_is_no_finding(first_look):
+    _, done = first_look("rare-positives", "--metric", "accuracy", "--budget", 100)
+    assert re.search(r"\(no features\) +94\.17", done.stdout) and "Recommended: None" in done.stdout
+
+
+def test_the_class_under_another_coding_is_left_out(first_look):
+    means, done = first_look("numeric-copy-of-class", "--model", "nb")
+    assert means.test_accuracy.max() < 0.99 and "copy_of" in done.stderr
+
+
+def test_gaps_that_give_the_class_away_are_named(first_look):
+    assert "refund" in first_look("gaps-give-class", "--model", "nb")[1].stderr
+
+
+def test_a_test_file_is_assessed_and_never_searched(tmp_path, fsbench_command):
+    frame = pd.read_csv(CASES / "numeric-copy-of-class.csv").drop(columns="copy_of")
+    train, test = frame[:80], frame[80:]
+    (tmp_path / "data").mkdir()
+    train.to_csv(tmp_path / "data/train.csv", index=False)
+    test.iloc[:, ::-1].to_csv(tmp_path / "data/test.csv", index=False)
+    (tmp_path / "data/s.toml").write_text(
+        'datasets = [{ path = "train.csv", test = "test.csv" }]\n'
+        'models = ["knn"]\nscale = "none"\nruns = 3\nbudget = 40\n'
+    )
+    fsbench_command("run", "--config", "data/s.toml", "--jobs", 1)
+    runs = pd.read_csv(tmp_path / "out/s/runs.csv").query("selector == 'all'")
+    model = KNeighborsClassifier().fit(train.iloc[:, :-1], train["class"])
+    assert set(runs.test_accuracy) == {model.score(test.iloc[:, :-1], test["class"])}
+    alone = fsbench.Scorer(fsbench.load_dataset(train), "knn", scale="none")
+    assert set(runs.search_accuracy) == {alone.accuracy([True] * 5)[0]}
+    assert "jackknife t" in fsbench_command("compare", "out/s").stdout
+
+
+def subjects():
+    frame = pd.read_csv(CASES / "repeated-subjects.csv")
+    return frame.iloc[:, 1:-1], frame["class"], frame["subject_id"]
+
+
+def test_the_transformer_keeps_groups_together():
+    X, y, groups = subjects()
+    selector = fsbench.FeatureSelector("all", "knn")
+    assert selector.fit(X, y).search_score_ > 0.9 > 0.65 > selector.fit(X, y, groups).search_score_
+
+
+@pytest.mark.parametrize("cv", [GroupKFold(4), TimeSeriesSplit(3, gap=5)], ids=str)
+@pytest.mark.filterwarnings("ignore:The groups parameter")
+def test_the_transformer_takes_any_splitter(cv):
+    X, y, groups = subjects()
+    selector = fsbench.FeatureSelector("all", "knn", scale="none", cv=cv).fit(X, y, groups)
+    hits = [
+        KNeighborsClassifier().fit(X.iloc[train], y[train]).predict(X.iloc[test]) == y[test]
+        for train, test in cv.split(X, y, groups)
+    ]
+    assert selector.search_score_ == np.concatenate(hits).mean()
