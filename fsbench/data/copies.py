@@ -35,11 +35,12 @@ def copies(data: Dataset) -> Ints | None:
 
 def _pairs_by_chance(distinct: Floats, counts: Ints) -> float:
     """How many identical pairs to expect of these rows, each of which occurs `counts` times."""
-    columns = {}  # One of each that varies: a code beside its name makes a match no less likely.
-    for column in distinct.T:
+    columns: dict[object, Ints] = {}
+    for place, column in enumerate(distinct.T):
         _, first, values = np.unique(column, return_index=True, return_inverse=True)
-        if len(first) > 1:
-            columns[first[values].tobytes()] = values
+        if len(first) > 1:  # A category's code beside its name makes a match no less likely.
+            is_category = len(first) <= len(distinct) / 2
+            columns[first[values].tobytes() if is_category else place] = values
     codes = np.array(list(columns.values()), np.int32).reshape(-1, len(counts))
     agreement = np.array([np.square(np.bincount(c, counts) / counts.sum()).sum() for c in codes])
     if_independent = agreement.prod() * counts.sum() ** 2 / 2
