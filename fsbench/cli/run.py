@@ -87,10 +87,11 @@ def run(
         from fsbench.report.summary import summary_text
         from fsbench.study import carry_out
 
-        plan = _plan(config, given)
+        with redirect_stdout(sys.stderr):  # What a plug-in prints is no result.
+            plan = _plan(config, given)
         out = out or Path("out", Path(plan.manifest.name).name.strip(".") or "study")
         try:
-            with redirect_stdout(sys.stderr):  # What a selector prints is no result.
+            with redirect_stdout(sys.stderr):
                 results, runs = carry_out(
                     plan, out, jobs, scheduler, progress=True, estimate=config is None
                 )

@@ -129,7 +129,7 @@ def selector_entry(keys: dict[str, Any], folder: Path) -> Entry[Selector]:
         code = f"{selector.library} {version(selector.library)}"
     else:
         place, colon, member = name.rpartition(":")
-        name, code = Path(place).name + colon + member, code_digest(type(selector))
+        name, code = Path(place).name + colon + member, code_digest(selector)
     parameters = as_json(selector.model_dump())
     method = SelectorMethod(name=name, parameters=parameters, code=code, traits=selector.traits)
     return Entry(default_label(name), selector, settings, method)

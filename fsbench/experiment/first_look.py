@@ -8,6 +8,7 @@ from fsbench.experiment.resolving import is_imbalanced, suited_metric, weighted
 
 SVM_ROWS = 1500
 """Beyond this, an SVM study takes more than a minute or two, and Naive Bayes steps in."""
+LOGISTIC_ROWS = 10_000
 
 
 def suggested_config(
@@ -15,9 +16,7 @@ def suggested_config(
 ) -> dict[str, Any]:
     """Ten runs hold out every row once. The baselines come on top of these selectors."""
     deciding = max(datasets, key=is_imbalanced)
-    if not models and deciding.task == "regression":
-        models = ("ridge",)
-    models = models or ("svm" if all(data.n_rows <= SVM_ROWS for data in datasets) else "nb",)
+    models = models or (_suited_model(deciding, max(data.n_rows for data in datasets)),)
     if metric is None and is_imbalanced(deciding):
         notice(
             f"The classes of {deciding.name} are imbalanced, so the metric is balanced accuracy, "
@@ -33,3 +32,11 @@ def suggested_config(
         "runs": 10,
         "budget": 1000,
     }
+
+
+def _suited_model(data: Dataset, rows: int) -> str:
+    if data.task == "regression":
+        return "ridge"
+    if is_imbalanced(data) and rows <= LOGISTIC_ROWS:  # A kernel would overfit the few rare rows.
+        return "logistic"
+    return "svm" if rows <= SVM_ROWS else "nb"

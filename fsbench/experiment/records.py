@@ -18,6 +18,14 @@ class Stored(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Sweep(Stored):
+    """The place of an entry among those that one `sweep` was expanded into."""
+
+    of: str
+    """The label that they share."""
+    values: dict[str, Any]
+
+
 class Method(Stored):
     """A model or a selector, with everything that decides what it does."""
 
@@ -25,6 +33,7 @@ class Method(Stored):
     parameters: dict[str, Any]
     code: str | None = None
     """A digest of its source, if it is not built in."""
+    sweep: Sweep | None = None
 
 
 class ModelMethod(Method):
