@@ -45,10 +45,12 @@ class Basis(Struct):
     high: Floats
     column: Floats  # The right-hand side,
     direction: Floats  # and the inverse times it.
+    owed: Floats  # The inverse still lacks its outer product, times `owed_factor`.
     reach: Floats  # The share of a step that each can take.
     capacity: int
     stride: int
     curvature: float = 0.0  # Of the objective, as the entering row moves.
+    owed_factor: float = 0.0
     size: int = 0  # 0 while the method is not in use.
 
 
@@ -56,9 +58,9 @@ def empty_basis(length: int) -> Basis:
     capacity = min(length + WIDTH, MAX_SIZE)
     stride = capacity + WIDTH // 2  # Rows a power of two apart would compete for the CPU's cache.
     inverse, rows = aligned((capacity, stride), np.float64), np.zeros(capacity, np.int64)
-    value, settled, low, high, column, direction, reach = aligned((7, capacity), np.float64)
+    value, settled, low, high, column, direction, owed, reach = aligned((8, capacity), np.float64)
     return Basis(
-        inverse, rows, value, settled, low, high, column, direction, reach, capacity, stride
+        inverse, rows, value, settled, low, high, column, direction, owed, reach, capacity, stride
     )
 
 
@@ -103,7 +105,7 @@ def remove(basis: Basis, place: int) -> None:
 
 @inlined_part
 def _append(basis: Basis, row: int) -> None:
-    """Add the row whose direction has been found."""
+    """Add the row whose direction has been found. The next pass over the inverse updates it."""
     size, inverse, stride = basis.size, basis.inverse, basis.stride
     if size % WIDTH == 0:
         store(basis.direction, size, 0)
@@ -111,8 +113,9 @@ def _append(basis: Basis, row: int) -> None:
             store(inverse, k * stride + size, 0)
     for at in range(0, size + 1, WIDTH):
         store(inverse, size * stride + at, 0)
-    basis.direction[size], basis.rows[size], basis.size = -1, row, size + 1
-    _add_outer(basis, basis.direction, 1 / basis.curvature)
+        store(basis.owed, at, load(basis.direction, at))
+    basis.owed[size], basis.owed_factor = -1, 1 / basis.curvature
+    basis.rows[size], basis.size = row, size + 1
 
 
 @part
@@ -126,15 +129,22 @@ def _add_outer(basis: Basis, vector: Floats, factor: float) -> None:
 
 @part
 def _find_direction(basis: Basis) -> None:
-    size, stride, column = basis.size, basis.stride, basis.column
+    size, stride, column, owed = basis.size, basis.stride, basis.column, basis.owed
     explained = fill(0.0)
     for at in range(0, size, WIDTH):
         strip, product = beyond(basis.inverse, at), fill(0.0)
-        for k in range(size):
-            product += load(strip, k * stride) * column[k]
+        if basis.owed_factor:
+            scaled = load(owed, at) * basis.owed_factor
+            for k in range(size):
+                updated = load(strip, k * stride) + scaled * owed[k]
+                store(strip, k * stride, updated)
+                product += updated * column[k]
+        else:
+            for k in range(size):
+                product += load(strip, k * stride) * column[k]
         store(basis.direction, at, product)
         explained += product * load(column, at)
-    basis.curvature = 1 - total(explained)
+    basis.curvature, basis.owed_factor = 1 - total(explained), 0
 
 
 @part
@@ -184,13 +194,18 @@ def _optimise_basis(basis: Basis, dual: Dual, tolerance: float) -> None:
 @inlined_part
 def _enter(basis: Basis, dual: Dual, row: int, least: float) -> None:
     """Make a row optimal as well, if its gradient is at least so far off the bias."""
-    K, alpha, value = kernel_row(dual, row), dual.alpha[row], basis.value
-    gap, basis.column[0] = dual.gradient[row] - value[0], 1
+    K, alpha, value, column = kernel_row(dual, row), dual.alpha[row], basis.value, basis.column
+    store(column, basis.size - 1 & -WIDTH, 0)
+    column[0] = 1
     for k in range(1, basis.size):
         if basis.rows[k] == row:
             return
-        basis.column[k] = K[basis.rows[k]]
-        gap -= basis.column[k] * (value[k] - basis.settled[k])
+        column[k] = K[basis.rows[k]]
+    shift = fill(0.0)
+    for at in range(0, basis.size, WIDTH):
+        change = load(value, at) - load(basis.settled, at)
+        shift += where(load(column, at) > 0, load(column, at) * change, 0)
+    gap = dual.gradient[row] - total(shift)
     for m in range(dual.moves):
         gap -= K[dual.moved[m]] * dual.changes[m]
     low, high = bounds(dual, row)
@@ -236,6 +251,9 @@ def pivot(basis: Basis, dual: Dual, tolerance: float) -> None:
         candidates = where(candidates == largest(candidates), 0, candidates)
         # A row that those before it have nearly put right can wait.
         _enter(basis, dual, row, max(abs(dual.gradient[row] - bias) * 0.3, tolerance / 4))
+    if basis.owed_factor:
+        _add_outer(basis, basis.owed, basis.owed_factor)
+        basis.owed_factor = 0
     for k in range(1, basis.size):
         move(dual, basis.rows[k], basis.value[k])
     dual.gram.work += 4 * basis.size * basis.size
