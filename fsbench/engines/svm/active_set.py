@@ -236,19 +236,23 @@ def _enter(basis: Basis, dual: Dual, row: int, least: float) -> None:
 
 @part
 def pivot(basis: Basis, dual: Dual, tolerance: float) -> None:
-    """Let in the row of each lane that is furthest from optimal. Leaves moves to settle."""
+    """Let in the two rows of each lane that are furthest from optimal."""
     bias, points = dual.gradient[basis.rows[1]], dual.gram.points
-    candidates = fill(np.int32(0))
+    candidates = seconds = fill(np.int32(0))
     for k in range(dual.n_blocks):
         at = dual.blocks[k]
         gaps = load(dual.gradient, at) - bias
         gaps = maximum(gaps - load(dual.not_up, at), 0 - gaps - load(dual.not_low, at))
         ranked = as_integers(gaps) & ~points.row_bits | load(points.position, at)
-        candidates = maximum(where(gaps > tolerance / 4, ranked, 0), candidates)
+        ranked = where(gaps > tolerance / 4, ranked, 0)
+        seconds = maximum(minimum(ranked, candidates), seconds)
+        candidates = maximum(ranked, candidates)
     _optimise_basis(basis, dual, tolerance)
-    while basis.size < basis.capacity and largest(candidates):
+    least = max(largest(candidates) - (3 << 23), 0)  # An eighth of the greatest gap.
+    while basis.size < basis.capacity and largest(candidates) > least:
         row = largest(candidates) & points.row_bits
-        candidates = where(candidates == largest(candidates), 0, candidates)
+        lane = candidates == largest(candidates)
+        candidates, seconds = where(lane, seconds, candidates), where(lane, 0, seconds)
         # A row that those before it have nearly put right can wait.
         _enter(basis, dual, row, max(abs(dual.gradient[row] - bias) * 0.3, tolerance / 4))
     if basis.owed_factor:

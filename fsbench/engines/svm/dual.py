@@ -65,7 +65,7 @@ def empty_dual(gram: Gram) -> Dual:
     length = gram.points.length
     alpha, correction = aligned((2, length), np.float64)
     gradient, not_up, not_low = aligned((3, length), np.float32)
-    blocks, moved = np.empty(length // WIDTH, np.int64), np.empty(2 * length + 64, np.int64)
+    blocks, moved = np.empty(length // WIDTH, np.int64), np.empty(2 * length + 128, np.int64)
     changes = np.empty(len(moved))
     return Dual(gram, blocks, alpha, gradient, not_up, not_low, moved, changes, correction)
 

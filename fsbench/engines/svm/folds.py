@@ -201,4 +201,4 @@ def _enough_to_predict(run: Validation) -> float:
     if run.fold != ALL_ROWS:
         for k in range(ballot.edges[2 * run.fold], ballot.edges[2 * run.fold + 2]):
             nearest = min(nearest, abs(margin(dual, ballot.members[k])))
-    return max(run.tolerance, nearest / (4 * math.sqrt(max(max(dual.C_a, dual.C_b), 1.0))))
+    return max(run.tolerance, nearest / (3 * math.sqrt(max(max(dual.C_a, dual.C_b), 1.0))))
