@@ -1,3 +1,7 @@
+import math
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 from numpy.random import Generator
 
@@ -6,6 +10,32 @@ from fsbench.search.objective import Objective
 from fsbench.search.selector import Selector
 from fsbench.search.subsets import batches, flipped
 from fsbench.search.traits import REFERENCE
+
+FULL_STEPS = 10
+"""Candidates are screened unless the budget pays for this many steps that try every feature."""
+
+
+def screen(objective: Objective, iterations: int | None) -> Callable[[Masks], Masks]:
+    """A function from a subset to the features that the next step tries adding to it.
+
+    A tight budget is shared about equally between the number of steps and their width. The
+    candidates are then those with most relevance less mean redundancy with the subset, as in mRMR.
+    """
+    budget, N = objective.budget, objective.n_features
+    most_steps = min(objective.max_size, iterations or N)
+    if budget is None or budget >= sum(N - size for size in range(min(most_steps, FULL_STEPS))):
+        return np.logical_not
+    width = budget // min(most_steps, math.isqrt(budget))
+    relevance = objective.information.relevance
+    shared_with = cache(objective.information.shared_with)
+
+    def candidates(subset: Masks) -> Masks:
+        members = np.flatnonzero(subset).tolist()
+        merit = relevance - sum(map(shared_with, members)) / max(1, len(members))
+        ranking = np.argsort(np.where(subset, np.inf, -merit.round(10)), kind="stable")
+        return np.isin(np.arange(N), ranking[:width]) & ~subset
+
+    return candidates
 
 
 def best_flip(
@@ -20,7 +50,7 @@ def best_flip(
 
 
 class Forward(Selector):
-    """Sequential forward selection (Whitney 1971), through all sizes."""
+    """Sequential forward selection (Whitney 1971). On a tight budget it screens its candidates."""
 
     traits = REFERENCE
 
@@ -29,10 +59,11 @@ class Forward(Selector):
 
     def search(self, objective: Objective, rng: Generator) -> None:
         subset = np.zeros(objective.n_features, bool)
+        candidates = screen(objective, self.iterations)
         for size in objective.iterations():
             if size > objective.max_size:
                 break
-            added, _ = best_flip(objective, rng, subset, ~subset)
+            added, _ = best_flip(objective, rng, subset, candidates(subset))
             subset[added] = True
 
 
@@ -42,10 +73,11 @@ class FloatingForward(Selector):
     def search(self, objective: Objective, rng: Generator) -> None:
         subset, size = np.zeros(objective.n_features, bool), 0
         record = np.zeros(objective.n_features + 1)  # The best fitness at each size.
+        candidates = screen(objective, self.iterations)
         for _ in objective.iterations():
             if size == objective.max_size:
                 break
-            added, fitness = best_flip(objective, rng, subset, ~subset)
+            added, fitness = best_flip(objective, rng, subset, candidates(subset))
             subset[added], size = True, size + 1
             record[size] = max(record[size], fitness)
             while size > 2:

@@ -252,6 +252,26 @@ def test_sffs_escapes_the_nesting_that_traps_sfs():
     assert np.flatnonzero(watch(build("sffs", {}), 6, trap).best).tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("name", ["sfs", "sffs"])
+def test_forward_selection_finds_several_features_among_more_than_its_budget(name):
+    found = watch(build(name, {}), 2000, budget=300)
+    assert np.flatnonzero(found.best).tolist() == [1, 1000, 1999]
+
+
+@pytest.mark.parametrize(
+    ("settings", "widths"),
+    [
+        ({"budget": 555}, [60, 59, 58]),  # Ten full steps.
+        ({"budget": 554}, [24, 24, 24]),
+        ({"budget": 177, "max_features": 3}, [60, 59, 58]),
+        ({"budget": 150, "max_features": 3}, [50, 50, 50]),
+    ],
+)
+def test_sfs_screens_only_on_a_tight_budget(settings, widths):
+    steps = watch(build("sfs", {}), bundled("sonar"), **settings).requests
+    assert [len(masks) for _, _, masks, _ in steps[:3]] == widths
+
+
 def test_mrmr_scores_each_prefix_that_the_budget_allows():
     data = bundled("sonar")
     ((_, _, masks, _),) = watch(build("mrmr", {}), data, budget=25).requests
