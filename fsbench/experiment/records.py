@@ -44,6 +44,10 @@ class ModelMethod(Method):
 
 class SelectorMethod(Method):
     traits: Traits = Traits()
+    title: str = ""
+    """What it is, in words that can follow "is" in a methods paragraph."""
+    citation: str = ""
+    """Its references, one to a line."""
 
 
 class Protocol(Stored):
