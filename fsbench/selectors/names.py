@@ -16,8 +16,10 @@ from fsbench.selectors.ba import Bats
 from fsbench.selectors.bami import SeededBats
 from fsbench.selectors.baselines import AllFeatures, RandomSearch, RankedPrefix
 from fsbench.selectors.bba import BinaryBats
+from fsbench.selectors.consensus import Consensus
 from fsbench.selectors.exhaustive import Exhaustive
 from fsbench.selectors.ga import Genetic
+from fsbench.selectors.guided import Guided
 from fsbench.selectors.hill_climb import HillClimb
 from fsbench.selectors.libraries import LIBRARIES
 from fsbench.selectors.plugins import load_class
@@ -26,6 +28,8 @@ from fsbench.selectors.pso_hamming import HammingSwarm
 from fsbench.selectors.sequential import FloatingForward, Forward
 
 BUILT_IN: dict[str, type[Selector]] = {
+    "consensus": Consensus,
+    "guided": Guided,
     "abc": BeeColony,
     "ba": Bats,
     "bami": SeededBats,
