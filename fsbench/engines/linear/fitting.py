@@ -27,7 +27,7 @@ ROUGH = 3e-2
 MOST_PASSES = 2000
 """Only separable classes with next to no penalty take so many. Their fit ends where it is."""
 HESSIAN_CELLS = 1 << 25
-PASSES_PER_FOLD = 12
+PASSES_PER_FOLD = 8
 """The most that a fold pays for a Hessian to start with."""
 PATIENCE = 2
 """A new Hessian is bought once the passes have cost so many times as much."""

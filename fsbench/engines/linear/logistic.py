@@ -160,8 +160,11 @@ class Logistic(Engine):
 
     def _laid_out(self, values: Floats) -> tuple[Reals, Floats]:
         """From (column, row) to (chunk, column, row) with the ones, and each column's spread."""
+        fitted = self._design.fitted
+        if self._dtype == np.float32:  # The descent is quicker about the mean, if scaled.
+            values = values - values.compress(fitted, axis=1).mean(axis=1, keepdims=True)
         values = np.concatenate([np.ones((1, values.shape[1])), values])
-        known = values.compress(self._design.fitted, axis=1)
+        known = values.compress(fitted, axis=1)
         spread = np.sqrt(np.square(known, out=known).mean(axis=1))
         farthest = 1e15 * spread[:, None]  # Keeps the logit of any held-out row within float32.
         values.clip(-farthest, farthest, out=values)
