@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -156,3 +157,10 @@ def test_a_nominal_feature_too_large_to_encode_is_refused_by_name():
     row = np.arange(20_000)
     with pytest.raises(FsbenchError, match="'f1' has 20,000 values"):
         Scorer(table(np.c_[row, row], row % 2, [0, 20_000]), "logistic")
+
+
+def test_a_copy_works_on_its_own_memory():
+    scorer, (first, second) = Scorer(bundled("glass"), "logistic"), random_masks(2, 9)
+    expected = scorer.decide(second).scores
+    scorer.predict(first)
+    assert (pickle.loads(pickle.dumps(scorer)).decide(second).scores == expected).all()

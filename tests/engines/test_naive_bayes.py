@@ -41,7 +41,7 @@ def test_wekas_figures_for_all_features(name, percent):
     assert round(100 * Scorer(data, "nb").accuracy(np.ones(data.n_features, bool))[0], 2) == percent
 
 
-@pytest.mark.parametrize("name", catalogue.names())
+@pytest.mark.parametrize("name", sorted({*catalogue.names()} - {*catalogue.suite("regression")}))
 def test_predictions_agree_with_scikit_learn(name):
     """On the features of each kind that have no gaps, which scikit-learn cannot take."""
     data = bundled(name)

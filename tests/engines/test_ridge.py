@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import mixed_tables, random_masks, table
+from helpers import bundled, mixed_tables, random_masks, table
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_diabetes
@@ -10,6 +10,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import mean_absolute_error, r2_score
 
 from fsbench import FsbenchError, Scorer
+from fsbench.data import catalogue
 from fsbench.engines.engine import TRAIN_ONLY, Problem
 from fsbench.engines.linear import moments
 from fsbench.scoring.model import Model
@@ -43,6 +44,13 @@ def layouts(rows):
     return [row % 10, np.where(row % 4, TRAIN_ONLY, 0), np.searchsorted([2, rows // 2], row), row]
 
 
+@pytest.mark.parametrize("name", catalogue.suite("regression"))
+@pytest.mark.parametrize("alpha", [0, 1])
+def test_the_bundled_sets_agree_with_scikit_learn(name, alpha):
+    data = bundled(name)
+    assert_agrees(Scorer(data, "ridge", alpha=alpha).engine, np.ones(data.n_features, bool), alpha)
+
+
 @given(
     mixed_tables(),
     st.sampled_from([0, 1e-3, 1, 1e4]),
@@ -55,7 +63,7 @@ def test_predictions_agree_with_scikit_learn(data, alpha, scale, layout):
     assert_agrees(engine, np.ones(data.n_features, bool), alpha)
 
 
-@pytest.mark.parametrize("alpha", [0, 1e-20, 1e-6, 1])
+@pytest.mark.parametrize("alpha", [0, 1e-20, 1e-9, 1e-6, 1])
 @pytest.mark.parametrize("scale", ["zscore", "none"])
 def test_collinear_constant_and_rare_columns(alpha, scale):
     X, y = load_diabetes(return_X_y=True, scaled=False)
@@ -65,7 +73,7 @@ def test_collinear_constant_and_rare_columns(alpha, scale):
     data = numbers(np.c_[X, extra], y + 1e6, [0] * 14 + [4])
     engine = engine_for(data, row % 10, scale, alpha=alpha)
     for mask in [np.ones(15, bool), np.arange(15) == 12, *random_masks(4, 15)]:
-        assert_agrees(engine, mask, alpha if alpha > 1e-20 else 0)
+        assert_agrees(engine, mask, alpha if alpha > 1e-9 else 0)
 
 
 @pytest.mark.parametrize("alpha", [0, 1])
@@ -98,7 +106,7 @@ def test_a_subset_depends_on_neither_the_batch_nor_other_columns_nor_kept_moment
     together = engine_for(numbers(X, y), fold).predict_each(masks)
     for mask, expected in zip(masks, together, strict=True):
         alone = engine_for(numbers(X[:, mask], y), fold).predict(mask[mask])
-        assert alone == pytest.approx(expected, abs=1e-13)
+        assert (alone == expected).all()
     monkeypatch.setattr(moments, "MOMENT_BYTES", 100_000)
     assert (engine_for(numbers(X, y), fold).predict_each(masks[::-1]) == together[::-1]).all()
 

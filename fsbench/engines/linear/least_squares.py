@@ -1,20 +1,26 @@
-"""Ridge's normal equations: from a subset's moments to each fold's weights and squared error.
+"""Ridge's weights and squared error for each fold, by three solvers from quickest to surest.
 
-Both kernels add to `errors`, and to `predicted` if that has room for the rows.
+Each adds to `errors`, and to `predicted` if that has room for the rows. It leaves a subset to the
+next by setting its error to NaN.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.engines.linear.algebra import LANES, add_multiple, dot, factorise, substitute_back
+from fsbench.engines.linear.moments import Moments
 from fsbench.jit import inlined, kernel
 from fsbench.jit.lanes import WIDTH, bits, fill, load, maximum, store, total, where
 from fsbench.jit.structs import beyond
+from fsbench.metrics import ratio
 
 DEPENDENT = 1e-13
 """A column is collinear if the earlier ones explain all but this share of its sum of squares."""
+NEARLY_DEPENDENT = 1e-7
+"""Between the two, sums of squares have lost too many digits to give the weights."""
 
 
 @kernel
@@ -30,7 +36,7 @@ def solve_side_by_side(
     errors: Floats,
     predicted: Floats,
 ) -> None:
-    """With a lane for each fold. A subset with collinear columns gets the error NaN."""
+    """With a lane for each fold, for columns that are far from collinear."""
     width, folds, kept, zero = len(values), len(bounds) - 1, beyond(chosen, 0), fill(0.0)
     for m in range(len(columns)):
         size = _list_columns(beyond(columns, m * (width - 1)), width, kept)
@@ -54,7 +60,7 @@ def solve_side_by_side(
                     store(upper, j * WIDTH, a)
                     store(lower, j * WIDTH, b)
                 pivot = load(own, j * WIDTH) + (alpha if j else 0.0)
-                if bits(real & (pivot <= load(sums, kept[j] * folds) * DEPENDENT)):
+                if bits(real & (pivot <= load(sums, kept[j] * folds) * NEARLY_DEPENDENT)):
                     errors[m] = np.nan
                 store(inverse, j * WIDTH, 1.0 / where(real, pivot, 1.0))
             if errors[m] != errors[m]:
@@ -93,7 +99,7 @@ def solve_in_turn(
     errors: Floats,
     predicted: Floats,
 ) -> None:
-    """One fold after another, for a subset of any size and rank."""
+    """One fold after another, for columns that are clearly collinear or clearly not."""
     width, folds, kept = len(values), len(bounds) - 1, beyond(chosen, 0)
     for m in range(len(columns)):
         size = _list_columns(beyond(columns, m * (width - 1)), width, kept)
@@ -107,6 +113,9 @@ def solve_in_turn(
                     row[j] = sums[kept[j] * folds]
                 row[i] += alpha if i else 0.0
             factorise(U, stride, inverse, size + 1, DEPENDENT)
+            for i in range(size):
+                if inverse[i] * train[kept[i] * (width + 1) * folds + fold] > 1 / NEARLY_DEPENDENT:
+                    errors[m] = np.nan
             weights = _least_weights(U, stride, inverse, size)
             weights[size], error = -1, 0.0
             for i in range(size + 1):
@@ -117,6 +126,23 @@ def solve_in_turn(
             errors[m] += error if error > 0 else 0.0
             for i in range(size if predicted.shape[1] else 0):
                 _add_column(predicted, m, weights[i], values, kept[i], bounds, fold)
+
+
+def solve_from_rows(moments: Moments, alpha: float, columns: Masks, predicted: Floats) -> float:
+    """One subset's squared error, by singular values of the rows themselves."""
+    rows, error = moments.values[np.append(columns, True), :-WIDTH].T, 0.0
+    for start, stop in pairwise(moments.bounds):
+        # The ones come first, so the rest of the triangle stands for the centred columns.
+        R = np.linalg.qr(np.delete(rows, slice(start, stop), axis=0), "r")
+        U, values, V = np.linalg.svd(R[1:, 1:-1], full_matrices=False)
+        clear = values > np.abs(R[:, 1:-1]).max() * np.finfo(float).eps * len(rows)
+        weights = (R[1:, -1] @ U * ratio(values, clear * (values**2 + alpha))) @ V
+        intercept = (R[0, -1] - R[0, 1:-1] @ weights) / R[0, 0]
+        answers = rows[start:stop, 1:-1] @ weights + intercept
+        error += np.square(answers - rows[start:stop, -1]).sum()
+        if len(predicted):
+            predicted[start:stop] = answers
+    return error
 
 
 @inlined

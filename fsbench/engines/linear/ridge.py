@@ -15,7 +15,7 @@ from fsbench.data.dataset import Dataset
 from fsbench.engines.engine import Engine, Problem
 from fsbench.engines.linear.algebra import WORK_PER_CALL
 from fsbench.engines.linear.design import Design
-from fsbench.engines.linear.least_squares import solve_in_turn, solve_side_by_side
+from fsbench.engines.linear.least_squares import solve_from_rows, solve_in_turn, solve_side_by_side
 from fsbench.engines.linear.moments import Moments, folds_that_fit, moments_of
 from fsbench.jit.lanes import WIDTH, aligned
 from fsbench.metrics import Task
@@ -102,9 +102,13 @@ class Ridge(Engine):
         for at in range(0, len(columns), step):
             part = slice(at, at + step)
             solve(*shared, columns[part], errors[part], predicted[part])
-        for m in np.isnan(errors).nonzero()[0].tolist():  # Those with collinear columns.
-            errors[m] = predicted[m : m + 1, moments.bounds[0] : moments.bounds[-1]] = 0
-            solve_in_turn(*shared, columns[m : m + 1], errors[m : m + 1], predicted[m : m + 1])
+        for m in np.isnan(errors).nonzero()[0].tolist():
+            one = slice(m, m + 1)
+            if side_by_side:
+                errors[m] = predicted[m, moments.bounds[0] : moments.bounds[-1]] = 0
+                solve_in_turn(*shared, columns[one], errors[one], predicted[one])
+            if np.isnan(errors[m]):
+                errors[m] = solve_from_rows(moments, self._alpha, columns[m], predicted[m])
 
     def _dual(self, columns: Ints) -> Floats:
         from fsbench.engines.linear import dual  # SciPy's LAPACK is slow to import.
