@@ -97,16 +97,22 @@ def _latex_files(document: Document) -> dict[str, str | bytes]:
 def _html_files(document: Document) -> dict[str, str | bytes]:
     images = {plot.name: plot.saved("svg") for plot in document.plots}
     page = (
-        _templates(autoescape=True, finalize=_without_controls)
+        html_templates()
         .get_template("index.html")
         .render(
             document=document,
             references=cited(document.methods),
             images={name: b64encode(image).decode() for name, image in images.items()},
-            without_repeats=without_repeats,
         )
     )
     return {**{f"figures/{name}.svg": image for name, image in images.items()}, "index.html": page}
+
+
+def html_templates() -> Environment:
+    """For any page. It may include `style.css`, and import the macro `table` from `table.html`."""
+    templates = _templates(autoescape=True, finalize=_without_controls)
+    templates.globals["without_repeats"] = without_repeats
+    return templates
 
 
 def _without_controls(value: object) -> object:

@@ -15,7 +15,7 @@ from fsbench.report.wording import FLOOR, amount, counted, fixed, listed, plus_m
 MOST_NAMES = 30
 
 
-def summary_text(results: Results, runs: pd.DataFrame) -> str:
+def summary_text(results: Results, runs: pd.DataFrame, full: bool = False) -> str:
     """Per data set and classifier: each selector's score and size, and the subset to use."""
     manifest, notes = results.manifest, caveats(results)
     if runs.empty:
