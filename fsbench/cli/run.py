@@ -71,9 +71,15 @@ _CONFIG_KEYS = (
 @click.option("--max-features", type=click.IntRange(1), help="The largest subset allowed.")
 @click.option("--size-weight", type=float, help="How much a small subset counts, from 0 to 1.")
 @click.option("--baselines/--no-baselines", default=None, help="Add all, random, sfs and mrmr.")
+@click.option("--full", is_flag=True, help="Print a table for every data set, however many.")
 @read_options
 def run(
-    config: str | None, out: Path | None, jobs: int | None, scheduler: str | None, **options: Any
+    config: str | None,
+    out: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    full: bool,
+    **options: Any,
 ) -> None:
     """Run a study, or carry on with one that was stopped.
 
@@ -103,7 +109,7 @@ def run(
     except KeyboardInterrupt:
         click.echo("\nStopped. Finished runs are kept: run the same command to resume.", err=True)
         sys.exit(130)
-    click.echo(summary_text(results, runs))
+    click.echo(summary_text(results, runs, full))
     click.echo(
         f"\nResults are in {out}. Next: `fsbench compare` or `fsbench report` on it.", err=True
     )
