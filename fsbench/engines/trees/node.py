@@ -93,8 +93,8 @@ def describe(table: Table, node: Node, start: int, end: int) -> Summary:
             shift, spread = shift + term, spread + abs(term)
         mean, unit = origin + shift / weight, (spread + abs(shift)) / (2**31 - 2**20)
         for i in places(start, end if unit else start):
-            term = lines[WEIGHT, i] * (table.target[np.uint32(lines[TRAINING, i])] - mean)
-            lines[AMOUNT, i] = term / unit
+            deviation = table.target[np.uint32(lines[TRAINING, i])] - origin - shift / weight
+            lines[AMOUNT, i] = lines[WEIGHT, i] * deviation / unit
             whole += lines[AMOUNT, i]
         _set_part(parts, n_parts, AMOUNT, start, end, whole)
         n_parts, squares = n_parts + 1, 1.0 * whole * whole
