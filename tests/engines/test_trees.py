@@ -1,6 +1,7 @@
 """The tree and the forest, against scikit-learn's."""
 
 from dataclasses import replace
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -117,12 +118,28 @@ def test_a_full_tree_on_one_feature_is_scikit_learns(seed, rows, values):
     ],
 )
 def test_the_forest_differs_from_scikit_learns_as_that_does_from_itself(data, parameters):
-    scorer = Scorer(data(), "forest", folds=2, **parameters)
-    kind = RandomForestClassifier if scorer.data.classes else RandomForestRegressor
-    first, second = (their_answers(kind(random_state=s, **parameters), scorer) for s in (1, 2))
-    ours = answers(scorer)
-    between = (np.square(ours - first).mean() + np.square(ours - second).mean()) / 2
-    assert 0.7 < between / np.square(first - second).mean() < 1.4
+    scorers = [Scorer(data(), "forest", folds=2, random_state=s, **parameters) for s in range(3)]
+    kind = RandomForestClassifier if scorers[0].data.classes else RandomForestRegressor
+    theirs = [their_answers(kind(random_state=s, **parameters), scorers[0]) for s in range(3)]
+    between = np.mean([np.square(a - b) for a, b in product(map(answers, scorers), theirs)])
+    assert 0.7 < between / np.mean([np.square(a - b) for a, b in combinations(theirs, 2)]) < 1.4
+
+
+@pytest.mark.parametrize("nominal", ["onehot", "ordinal"])
+@pytest.mark.parametrize("min_samples_leaf", [1, 3])
+def test_a_small_node_finds_the_best_of_many_columns(nominal, min_samples_leaf):
+    rng, same = np.random.default_rng(0), 0
+    for _ in range(20):
+        X = np.c_[rng.normal(size=(60, 21)), rng.integers(4, size=(60, 20))]
+        data = numbers(X, rng.normal(size=60), [0] * 21 + [4] * 20)
+        parameters = {"max_depth": 1, "min_samples_leaf": min_samples_leaf}
+        scorer = Scorer(data, "tree", nominal=nominal, held_out=np.arange(60) >= 16, **parameters)
+        X = encoded(scorer)
+        theirs = DecisionTreeRegressor(random_state=0, **parameters).fit(X[:16], data.y[:16])
+        ours = scorer.predict(everything(data))
+        assert np.unique(ours) == pytest.approx(np.unique(theirs.predict(X[16:])))
+        same += np.allclose(ours, theirs.predict(X[16:]))
+    assert same >= 10  # In the others, several columns make the same two leaves.
 
 
 def test_the_forest_finds_a_sharp_threshold_exactly():

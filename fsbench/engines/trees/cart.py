@@ -11,6 +11,7 @@ from pydantic import Field
 
 from fsbench.arrays import Floats, Ints, Masks
 from fsbench.engines.engine import TRAIN_ONLY, ClassWeight, Decision, Engine, Problem
+from fsbench.engines.trees.cuts import CHOSEN
 from fsbench.engines.trees.node import CLASS, LANE, ONE, SORTED, Node
 from fsbench.engines.trees.split import (
     FEATURE,
@@ -111,12 +112,12 @@ class Cart(Engine):
         fewest = min(options.min_samples_leaf, n_rows)
         job = Job(
             columns,
-            max_features,
+            min(max_features, len(columns)),
             min(options.max_depth or n_rows, n_rows),
             max(min(options.min_samples_split, n_rows + 1), 2 * fewest),
             np.empty((MAX_PENDING, n_lines, 2), np.int64),
         )
-        lines = np.empty((n_lines, n_rows + WIDTH), np.int32)
+        lines = np.empty((n_lines, max(n_rows, CHOSEN) + WIDTH), np.int32)
         lines[ONE], lines[LANE, :WIDTH] = 1, np.arange(WIDTH)
         parts = np.empty((n_classes + 3, CLASS + 1), np.int64)
         return job, Node(lines, parts, np.ones(n_classes), not self.problem.data.classes, fewest)
@@ -128,8 +129,9 @@ class Cart(Engine):
         features = features.repeat(counts)
         columns = np.zeros((len(features), SWAP + 1), np.int64)
         columns[:, FEATURE] = features
-        columns[:, FIRST] = np.where(self.problem.one_hot[features], first, -1)
+        columns[:, FIRST] = first
         columns[:, LAST] = np.minimum(first + step, self._width[features]) - 1
+        columns[~self.problem.one_hot[features], FIRST : LAST + 1] = -1, np.iinfo(np.int32).max
         return columns
 
 

@@ -19,6 +19,7 @@ from fsbench.engines.trees.node import (
     LANE,
     LINE,
     ONE,
+    SPARE,
     START,
     TOTAL,
     Node,
@@ -37,6 +38,7 @@ from fsbench.jit.lanes import (
     fill,
     largest,
     load,
+    lowest_bit,
     maximum,
     minimum,
     smallest,
@@ -45,6 +47,10 @@ from fsbench.jit.lanes import (
     total,
     where,
 )
+
+FIRSTS, LASTS, CHOSEN = (WIDTH * (WIDTH + block) for block in range(3))
+"""Places in SPARE that describe the columns of `try_columns`: the least and the greatest cut, and
+which column it is. The first cut of an ordered column is -1."""
 
 
 @inlined
@@ -82,6 +88,39 @@ def _left_sums(
     return sums
 
 
+@inlined
+def _scores(
+    node: Node, n_parts: int, cuts: Any, column: tuple[int, int, bool] | None, floors: Any
+) -> tuple[Any, Any]:
+    """As fractions, of which an empty side makes 0 / 0. That beats nothing.
+
+    The cuts are all of one `column`, or else each of its own, whose left side starts at `floors`.
+    """
+    lines, parts = node.lines, node.parts
+    left_weight = right_weight = left_squares = right_squares = fill(0.0)
+    for part in places(0, n_parts):
+        line, start, end = unsigned(parts[part, LINE]), parts[part, START], parts[part, END]
+        sums = fill(np.int32(parts[part, BELOW]))
+        if column is not None:
+            sums = sums + _left_sums(lines, line, start, end, cuts, column[0], column[1], column[2])
+        if floors is not None:
+            for i in places(start, end):
+                codes = load(lines, (SPARE, (i - parts[0, START]) * WIDTH))
+                sums = sums + where((codes < floors) | (codes > cuts), 0, fill(lines[line, i]))
+        left, right = double(sums), double(parts[part, TOTAL] - sums)
+        if line & ~COPY == AMOUNT:
+            left_squares, right_squares = left * left, right * right
+        elif line & ~COPY == ONE:
+            enough = minimum(left, right) >= node.min_samples_leaf
+            left_squares = where(enough, left_squares, np.nan)
+        else:
+            weight = node.class_weight[unsigned(parts[part, CLASS])]
+            left, right = left * weight, right * weight
+            left_weight, right_weight = left_weight + left, right_weight + right
+            left_squares, right_squares = left_squares + left * left, right_squares + right * right
+    return left_squares * right_weight + right_squares * left_weight, left_weight * right_weight
+
+
 @routine
 def try_cuts(
     node: Node, n_parts: int, low: int, high: int, one_hot: bool, best: float
@@ -102,29 +141,38 @@ def try_cuts(
         codes = load(lines, (parts[unsigned(n_parts), LINE], start))
         cuts, spacing = where(within(lines, start, end), codes, low), 1
     cuts = minimum(cuts, high)
-    left_weight = right_weight = left_squares = right_squares = fill(0.0)
-    for part in places(0, n_parts):
-        line, start, end = unsigned(parts[part, LINE]), parts[part, START], parts[part, END]
-        sums = _left_sums(lines, line, start, end, cuts, low, high, one_hot) + parts[part, BELOW]
-        left, right = double(sums), double(parts[part, TOTAL] - sums)
-        if line & ~COPY == AMOUNT:
-            left_squares, right_squares = left * left, right * right
-        elif line & ~COPY == ONE:
-            enough = minimum(left, right) >= node.min_samples_leaf
-            left_squares = where(enough, left_squares, np.nan)
-        else:
-            weight = node.class_weight[unsigned(parts[part, CLASS])]
-            left, right = left * weight, right * weight
-            left_weight, right_weight = left_weight + left, right_weight + right
-            left_squares, right_squares = left_squares + left * left, right_squares + right * right
-    top = left_squares * right_weight + right_squares * left_weight
-    bottom = left_weight * right_weight
-    # Most columns are beaten without a division. An empty side gives 0 / 0, which beats nothing.
+    top, bottom = _scores(node, n_parts, cuts, (low, high, one_hot), None)
+    # Most columns are beaten without a division.
     scores = top / bottom if bits(top > bottom * best) else fill(best)
     if not bits(scores > best):
         return best, -1, spacing
     best = largest(where(scores > best, scores, best))
     return best, smallest(where(scores == best, cuts, high)), spacing
+
+
+@routine
+def try_columns(node: Node, n_parts: int, count: int, best: float) -> tuple[float, int, int, bool]:
+    """Try all cuts of `count` columns of a node with at most WIDTH rows, a column in each lane.
+
+    SPARE has a block of codes for each row, and the columns' FIRSTS and LASTS.
+
+    Returns
+    -------
+    The best score; its lane, or -1 if none beats `best`; its cut; and whether any column varies.
+    """
+    lines, parts, varying = node.lines, node.parts, 0
+    firsts, lasts = load(lines, (SPARE, FIRSTS)), load(lines, (SPARE, LASTS))
+    bests, best_cuts, used = fill(best), firsts, within(lines, signed(0), count)
+    for row in range(parts[n_parts, END] - parts[n_parts, START]):
+        cuts = minimum(maximum(load(lines, (SPARE, row * WIDTH)), firsts), lasts)
+        top, bottom = _scores(node, n_parts, cuts, None, where(firsts < 0, 0, cuts))
+        scores, varying = top / bottom, varying | bits(used & (bottom > 0))
+        better = used & (scores > bests)
+        bests, best_cuts = where(better, scores, bests), where(better, cuts, best_cuts)
+    if not bits(bests > best):
+        return best, -1, -1, varying != 0
+    lane = lowest_bit(bits(bests == largest(bests)))
+    return largest(bests), lane, total(where(load(lines, (LANE, 0)) == lane, best_cuts, 0)), True
 
 
 @routine

@@ -26,7 +26,16 @@ from fsbench.engines.trees.node import (
     unsigned,
 )
 from fsbench.engines.trees.randomness import between, random
-from fsbench.engines.trees.split import DEPTH, FEATURE, FIRST, SEED, SORTED_LINE, Job, best_split
+from fsbench.engines.trees.split import (
+    CONSTANT_END,
+    DEPTH,
+    FEATURE,
+    FIRST,
+    SEED,
+    SORTED_LINE,
+    Job,
+    best_split,
+)
 from fsbench.engines.trees.sweep import Sorting
 from fsbench.engines.trees.table import Codes, Table
 from fsbench.jit import kernel, routine
@@ -54,6 +63,8 @@ def grow(
             n_rows = _draw(lines, train, bootstrap[0], bootstrap[1], tree, seeds[tree])
         if sorting is not None:
             n_rows = _take_all(lines, train, job, sorting)
+        for column in range(len(job.columns)):
+            job.columns[column, CONSTANT_END] = 0
         pending[0, 0, DEPTH], pending[0, 0, SEED] = 0, seeds[tree]
         pending[0, TRAINING, 0], pending[0, TRAINING, 1] = 0, n_rows
         pending[0, TESTED, 0], pending[0, TESTED, 1] = 0, n_tested

@@ -92,9 +92,10 @@ def describe(table: Table, node: Node, start: int, end: int) -> Summary:
             term = lines[WEIGHT, i] * (table.target[np.uint32(lines[TRAINING, i])] - origin)
             shift, spread = shift + term, spread + abs(term)
         mean, unit = origin + shift / weight, (spread + abs(shift)) / (2**31 - 2**20)
+        offset, scale = shift / weight, 1 / unit
         for i in places(start, end if unit else start):
-            deviation = table.target[np.uint32(lines[TRAINING, i])] - origin - shift / weight
-            lines[AMOUNT, i] = lines[WEIGHT, i] * deviation / unit
+            deviation = table.target[np.uint32(lines[TRAINING, i])] - origin - offset
+            lines[AMOUNT, i] = lines[WEIGHT, i] * deviation * scale
             whole += lines[AMOUNT, i]
         _set_part(parts, n_parts, AMOUNT, start, end, whole)
         n_parts, squares = n_parts + 1, 1.0 * whole * whole

@@ -5,17 +5,35 @@ from typing import NamedTuple
 import numpy as np
 
 from fsbench.arrays import Ints
-from fsbench.engines.trees.cuts import extremes, narrow, try_cuts
-from fsbench.engines.trees.node import TRAINING, Node, Summary, gather, places, signed, unsigned
+from fsbench.engines.trees.cuts import (
+    CHOSEN,
+    FIRSTS,
+    LASTS,
+    extremes,
+    narrow,
+    try_columns,
+    try_cuts,
+)
+from fsbench.engines.trees.node import (
+    SPARE,
+    TRAINING,
+    Node,
+    Summary,
+    gather,
+    places,
+    signed,
+    unsigned,
+)
 from fsbench.engines.trees.randomness import between
 from fsbench.engines.trees.sweep import Sorting, set_terms, sweep
-from fsbench.engines.trees.table import Table
-from fsbench.jit import routine
+from fsbench.engines.trees.table import Codes, Table
+from fsbench.jit import inlined, routine
 from fsbench.jit.lanes import WIDTH
 
-FEATURE, FIRST, LAST, SORTED_LINE, PICK, SWAP = range(6)
-"""A column has its feature; the categories that it stands for, or -1 if it is ordered; and its
-line, or 0 if it has none. PICK and SWAP are room for shuffling the columns."""
+FEATURE, FIRST, LAST, SORTED_LINE, CONSTANT_START, CONSTANT_END, PICK, SWAP = range(8)
+"""A column has its feature; the categories that it stands for, or -1 and the greatest integer if
+it is ordered; and its line, or 0. The rest is room: for places of TRAINING at which it is known to
+be constant, and for shuffling the columns."""
 MAX_PENDING = 34
 """The smaller child is grown first, so at most log2(rows) + 2 nodes are waiting."""
 DEPTH, SEED = range(2)
@@ -34,6 +52,30 @@ class Job(NamedTuple):
     numbers. Its DEPTH and SEED take the place of line 0."""
 
 
+@inlined
+def _pick(columns: Ints, tried: int, shuffled: bool, seed: int) -> int:
+    """The next column: one step of a Fisher-Yates shuffle, which SWAP allows to undo."""
+    if not shuffled:
+        return unsigned(tried)
+    swap = columns[unsigned(tried), SWAP] = between(tried, len(columns), seed, tried + 2)
+    columns[swap, PICK], column = columns[unsigned(tried), PICK], columns[swap, PICK]
+    return unsigned(column)
+
+
+@inlined
+def _enlist(
+    codes: Codes, columns: Ints, column: int, lines: Codes, lane: int, start: int, end: int
+) -> None:
+    """Put a column in a lane for `try_columns`."""
+    feature, at = unsigned(columns[column, FEATURE]), lane
+    for i in places(start, end):
+        lines[SPARE, unsigned(at)] = codes[feature, np.uint32(lines[TRAINING, i])]
+        at += WIDTH
+    lines[SPARE, unsigned(FIRSTS + lane)] = columns[column, FIRST]
+    lines[SPARE, unsigned(LASTS + lane)] = columns[column, LAST]
+    lines[SPARE, unsigned(CHOSEN + lane)] = column
+
+
 @routine
 def best_split(
     table: Table, job: Job, node: Node, whole: Summary, slot: int, sorting: Sorting | None
@@ -50,16 +92,23 @@ def best_split(
     # Nothing beats a cut that leaves both sides pure, as any cut of two rows does.
     pure = 0.0 if end - start == 2 else np.inf if node.regression else whole.weight * (1 - 1e-12)
     shuffled = sorting is None or job.max_features < len(columns)
+    seed = pending[slot, 0, SEED]
     best, tried, varies = -1.0, signed(0), False
     winner = best_cut = best_spacing = gathered = signed(-1)
     while tried < len(columns) and best < pure and (tried < job.max_features or not varies):
-        column = unsigned(tried)
-        if shuffled:
-            swap = columns[column, SWAP] = between(
-                tried, len(columns), pending[slot, 0, SEED], tried + 2
-            )
-            columns[swap, PICK], column = columns[column, PICK], unsigned(columns[swap, PICK])
-        tried += 1
+        count = min(job.max_features - tried, WIDTH)
+        if 2 < end - start <= min(2 * count, WIDTH):  # Lanes are better spent on columns.
+            for lane in range(count):
+                column = _pick(columns, tried + lane, shuffled, seed)
+                _enlist(table.codes, columns, column, lines, lane, start, end)
+            best, lane, cut, any_varies = try_columns(node, whole.n_parts, count, best)
+            tried, varies = tried + count, varies or any_varies
+            if lane >= 0:
+                winner, best_cut, best_spacing = lines[SPARE, CHOSEN + lane], cut, 1
+            continue
+        column, tried = _pick(columns, tried, shuffled, seed), tried + 1
+        if columns[column, CONSTANT_START] <= start and end <= columns[column, CONSTANT_END]:
+            continue
         feature, line = columns[column, FEATURE], unsigned(columns[column, SORTED_LINE])
         if sorting is not None and line and end - start > WIDTH:
             first, last = pending[slot, line, 0], pending[slot, line, 1]
@@ -71,14 +120,17 @@ def best_split(
             best, cut = sweep(table, feature, node, whole, sorting, line, first, last, best)
             spacing = 1
         else:
-            gather(table.codes, feature, lines, TRAINING, start, end)
-            (low, high), gathered = extremes(lines, start, end, *ANY_CODE), feature
-            if low == high:
-                continue
-            one_hot, high = columns[column, FIRST] >= 0, high - 1
-            if one_hot:
-                low, high = extremes(
-                    lines, start, end, columns[column, FIRST], columns[column, LAST]
+            if feature != gathered:
+                gather(table.codes, feature, lines, TRAINING, start, end)
+            gathered, low, high = feature, columns[column, FIRST], columns[column, LAST]
+            one_hot = low >= 0
+            if low < high or not varies:  # A lone category's only cut is known.
+                least, greatest = extremes(lines, start, end, *ANY_CODE)
+                if least == greatest:
+                    columns[column, CONSTANT_START], columns[column, CONSTANT_END] = start, end
+                    continue
+                low, high = (
+                    extremes(lines, start, end, low, high) if one_hot else (least, greatest - 1)
                 )
                 if low > high:
                     continue
