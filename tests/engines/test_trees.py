@@ -1,9 +1,12 @@
 """The tree and the forest, against scikit-learn's."""
 
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import bundled, mixed_tables, table
 from hypothesis import given, settings
@@ -128,18 +131,18 @@ def test_the_forest_differs_from_scikit_learns_as_that_does_from_itself(data, pa
 @pytest.mark.parametrize("nominal", ["onehot", "ordinal"])
 @pytest.mark.parametrize("min_samples_leaf", [1, 3])
 def test_a_small_node_finds_the_best_of_many_columns(nominal, min_samples_leaf):
-    rng, same = np.random.default_rng(0), 0
+    rng, parameters = (
+        np.random.default_rng(0),
+        {"max_depth": 1, "min_samples_leaf": min_samples_leaf},
+    )
     for _ in range(20):
-        X = np.c_[rng.normal(size=(60, 21)), rng.integers(4, size=(60, 20))]
-        data = numbers(X, rng.normal(size=60), [0] * 21 + [4] * 20)
-        parameters = {"max_depth": 1, "min_samples_leaf": min_samples_leaf}
-        scorer = Scorer(data, "tree", nominal=nominal, held_out=np.arange(60) >= 16, **parameters)
-        X = encoded(scorer)
-        theirs = DecisionTreeRegressor(random_state=0, **parameters).fit(X[:16], data.y[:16])
-        ours = scorer.predict(everything(data))
-        assert np.unique(ours) == pytest.approx(np.unique(theirs.predict(X[16:])))
-        same += np.allclose(ours, theirs.predict(X[16:]))
-    assert same >= 10  # In the others, several columns make the same two leaves.
+        # The rows are held out as well, since splits that tie on them predict the same for them.
+        X, y = np.c_[rng.normal(size=(16, 21)), rng.integers(4, size=(16, 20))], rng.normal(size=16)
+        data = numbers(np.r_[X, X], np.r_[y, y], [0] * 21 + [4] * 20)
+        scorer = Scorer(data, "tree", nominal=nominal, held_out=np.arange(32) >= 16, **parameters)
+        X = encoded(scorer)[:16]
+        expected = DecisionTreeRegressor(**parameters).fit(X, y).predict(X)
+        assert scorer.predict(everything(data)) == pytest.approx(expected)
 
 
 def test_the_forest_finds_a_sharp_threshold_exactly():
@@ -243,3 +246,12 @@ def test_other_parameters_go_to_scikit_learn():
     assert isinstance(Model("tree", {"criterion": "entropy"}).estimator, DecisionTreeClassifier)
     model = Model("forest", {"max_samples": 0.5}, "regression")
     assert isinstance(model.estimator, RandomForestRegressor)
+
+
+@pytest.mark.parametrize("model", ["tree", "forest"])
+def test_the_command_runs_a_study(model, tmp_path):
+    line = [sys.executable, "-m", "fsbench", "run", "--data", "iris", "--classifier", model]
+    subprocess.run(
+        [*line, "--selector", "all", "--runs", "2", "--out", tmp_path / "out"], check=True
+    )
+    assert pd.read_csv(tmp_path / "out" / "runs.csv")["test_accuracy"].mean() > 0.85

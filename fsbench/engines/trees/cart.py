@@ -74,6 +74,7 @@ class Cart(Engine):
         # Where all columns are tried, one pass serves WIDTH categories of a feature.
         self._columns = [self._all_columns(by_content, step) for step in (1, WIDTH)]
         self._listed = np.zeros(data.n_features, bool)
+        """The features whose rows the grower keeps sorted."""
 
     def predict(self, mask: Masks) -> NDArray[Any]:
         votes = self._votes(mask, winners_only=True)[self._tested]
@@ -85,7 +86,10 @@ class Cart(Engine):
 
     @abstractmethod
     def _votes(self, mask: Masks, winners_only: bool) -> Floats:
-        """As (row, class): the mean of the trees' class shares, or of their numbers."""
+        """As (row, class): the mean of the trees' class shares, or of their numbers.
+
+        If `winners_only`, a row's votes need be no more than enough to tell its class.
+        """
 
     def _no_votes(self) -> Floats:
         return np.zeros((self.problem.data.n_rows, self._class_weights.shape[1]))

@@ -61,16 +61,12 @@ class Forest(Cart):
         One forest is grown, on all rows that any fold trains on. The values sum to 1, unless no
         tree found a split.
         """
-        (job, node), votes, train = (
-            self._prepare(mask),
-            self._no_votes(),
-            np.flatnonzero(self._learnt),
-        )
+        (job, node), votes = self._prepare(mask), self._no_votes()
+        train = np.flatnonzero(self._learnt)
         sizes = self._count(train)
         balanced = self._options.class_weight == "balanced"
-        draws, seeds = self._sample(
-            0, sizes, ratio(1, sizes) if balanced else self._class_weights[0]
-        )
+        weights = ratio(1, sizes) if balanced else self._class_weights[0]
+        draws, seeds = self._sample(0, sizes, weights)
         shares = np.zeros(len(mask))
         for tree in range(self._n_trees):
             decreases = np.zeros(len(mask))
@@ -79,7 +75,7 @@ class Forest(Cart):
                 None, (sizes.cumsum(), draws[tree : tree + 1]), np.inf, votes, decreases,
             )  # fmt: skip
             if found := decreases[decreases > 0].tolist():
-                shares += decreases / math.fsum(found)
+                shares += decreases / math.fsum(found)  # Exact, whatever the features' order.
         return ratio(shares[mask], math.fsum(shares[mask]))
 
     def _sample(self, fold: int, sizes: Ints, weights: Floats) -> tuple[Ints, Ints]:

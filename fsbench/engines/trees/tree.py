@@ -39,16 +39,7 @@ class Tree(Cart):
             node.class_weight[:] = weights
             weighty = train if self._all_weigh else train[weights[self._table.label[train]] > 0]
             grow(
-                self._table,
-                job,
-                node,
-                weighty,
-                tested,
-                seeds,
-                sorting,
-                None,
-                np.inf,
-                votes,
-                no_decreases,
-            )
+                self._table, job, node, weighty, tested, seeds,
+                sorting, None, np.inf, votes, no_decreases,
+            )  # fmt: skip
         return votes
