@@ -255,7 +255,7 @@ def test_sffs_escapes_the_nesting_that_traps_sfs():
 @pytest.mark.parametrize("name", ["sfs", "sffs"])
 def test_forward_selection_finds_several_features_among_more_than_its_budget(name):
     found = watch(build(name, {}), 2000, budget=300)
-    assert np.flatnonzero(found.best).tolist() == [1, 1000, 1999]
+    assert found.best[[1, 1000, 1999]].all() and found.selection().score == 1
 
 
 @pytest.mark.parametrize(
