@@ -133,7 +133,7 @@ def solve_from_rows(moments: Moments, alpha: float, columns: Masks, predicted: F
     rows, error = moments.values[np.append(columns, True), :-WIDTH].T, 0.0
     for start, stop in pairwise(moments.bounds):
         # The ones come first, so the rest of the triangle stands for the centred columns.
-        R = np.linalg.qr(np.delete(rows, slice(start, stop), axis=0), "r")
+        R = np.asarray(np.linalg.qr(np.delete(rows, slice(start, stop), axis=0), "r"))
         U, values, V = np.linalg.svd(R[1:, 1:-1], full_matrices=False)
         clear = values > np.abs(R[:, 1:-1]).max() * np.finfo(float).eps * len(rows)
         weights = (R[1:, -1] @ U * ratio(values, clear * (values**2 + alpha))) @ V
