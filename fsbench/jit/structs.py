@@ -5,6 +5,7 @@ A tuple of arrays is unpacked at each call, which is slow to run and slower to c
 
 import zlib
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any
 
 import numba
@@ -44,8 +45,14 @@ class Struct:
 
 
 def _type_of(value: Any) -> Any:
-    kind = numba.typeof(value)
-    return types.CPointer(kind.dtype) if isinstance(kind, types.Array) else kind
+    if isinstance(value, np.ndarray):
+        return _pointer_to(value.dtype)
+    return numba.typeof(value)
+
+
+@cache
+def _pointer_to(dtype: Any) -> Any:
+    return types.CPointer(numba.from_dtype(dtype))
 
 
 def _cell(value: Any) -> Any:

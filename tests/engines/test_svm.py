@@ -193,6 +193,14 @@ def test_the_whole_range_of_c_and_gamma_agrees_with_svc(name, C):
     assert sum(shares) * data.n_rows <= 1
 
 
+@pytest.mark.parametrize("unit", [1e-25, 1e-8, 1e8, 1e25])
+def test_gamma_makes_up_for_any_unit(unit):
+    glass, mask = bundled("glass"), np.ones(9, bool)
+    expected = Scorer(table(glass.X, glass.y), scale="none", gamma=0.5).predict(mask)
+    scorer = Scorer(table(glass.X * unit, glass.y), scale="none", gamma=0.5 / unit**2)
+    assert (scorer.predict(mask) == expected).all()
+
+
 def test_kernel_values_too_small_for_float32_agree_with_svc():
     rng = np.random.default_rng(0)
     y = np.arange(100) % 2

@@ -173,7 +173,9 @@ def _improve(run: Validation, scored: bool) -> bool:
     if basis.size > 2 - is_feasible:
         pivot(basis, dual, tolerance)
     elif is_feasible:
-        run.inner_steps += descend(dual, tolerance)
+        # Overshooting saves steps, and the more so the more often they return to the same rows.
+        stretch = 1.5 if run.inner_steps > 2 * dual.free + STEPS else 1.15
+        run.inner_steps += descend(dual, tolerance, stretch)
     else:
         row = steepest(dual, -dual.excess)
         move(dual, row, dual.alpha[row] - dual.excess)

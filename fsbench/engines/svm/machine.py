@@ -26,7 +26,7 @@ SLICE = 50_000_000
 """The work between two returns to Python: some tenths of a second."""
 
 _MAX_C = 1e9
-"""Alphas give way to scikit-learn far below this, so a higher bound would change nothing."""
+"""A subset goes to SVC long before an alpha is this large, so a higher C changes nothing."""
 
 
 class SupportVectorMachine(Engine):
@@ -83,11 +83,13 @@ class SupportVectorMachine(Engine):
 
     def _validate(self, mask: Masks, scored: bool) -> Validation | None:
         """The finished work on a subset, unless float32 is too coarse for it."""
+        gamma = self._options.gamma or 1 / np.count_nonzero(mask)
+        if not 1e-20 < gamma < 1e20:  # The squared distances that matter would be out of its range.
+            return None
         if (run := _workspace.of.get(self)) is None:
             _workspace.of.clear()
             run = _workspace.of[self] = self._empty_validation()
         run.mask[:] = mask
-        gamma = self._options.gamma or 1 / np.count_nonzero(mask)
         state = advance(run, gamma, scored, SLICE)
         while state == UNFINISHED:
             state = advance(run, 0.0, scored, SLICE)
@@ -95,8 +97,9 @@ class SupportVectorMachine(Engine):
             return run
         # On an ordinary scale, a flat model or a tie is the true answer, as when a feature says
         # nothing. Elsewhere it may be rounding: of the kernel to 1 or 0, or of alpha.
-        width, C = gamma * self._variances[mask].sum(), self._options.C
-        is_faint = 0 < C * min(width, 1) < 0.01
+        width = gamma * self._variances[mask].sum()
+        C = self._C.min(where=self._C > 0, initial=_MAX_C)
+        is_faint = 0 < C * min(width, 1) < 0.05
         is_true = state == FLAT or (state == TIED and width < 4 and C <= 100)
         return run if is_true and not is_faint else None
 

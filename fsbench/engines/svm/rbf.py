@@ -16,7 +16,6 @@ from fsbench.jit.lanes import (
     largest,
     load,
     maximum,
-    minimum,
     store,
     where,
 )
@@ -35,6 +34,9 @@ MIN_SLOTS = 64
 FAR = np.float32(1e30)
 """Added to a row's value, or taken from it, this keeps the row from being chosen."""
 
+PLAIN, ONE_HOT, WIDE = range(3)
+"""Kinds of feature. A WIDE one is so large that float32 would blur the gaps between close rows."""
+
 _LOG2_E = math.log2(math.e)
 
 
@@ -44,7 +46,7 @@ class Points(Struct):
 
     values: Singles  # (feature, row)
     errors: Singles  # What rounding took from them.
-    caps: Singles  # The most that a feature adds to a squared distance; 0 marks a plain one.
+    kinds: Ints
     starts: Ints  # Each class's first row, and the end of the padding.
     counts: Ints
     class_of: Ints
@@ -66,23 +68,21 @@ def arrange(
     padding_before = starts[:-1] - (counts.cumsum() - counts)
     place[np.argsort(y, kind="stable")] = np.arange(len(y)) + padding_before.repeat(counts)
 
-    values = np.where(one_hot, 2 * values, values).clip(-1e30, 1e30).T
+    values = values.clip(-1e30, 1e30).T
     rounded, errors = aligned((2, len(values), length), np.float32)
     rounded[:, place] = values
     errors[:, place] = values - rounded[:, place]
-    # In a feature with very large values, float32 alone would blur the gaps between close rows.
     blurred = np.abs(errors).max(axis=1) > 2e-6 / math.sqrt(gamma)
-    caps = np.select([one_hot, blurred], [2, np.inf]).astype(np.float32)
+    kinds = np.select([one_hot, blurred], [ONE_HOT, WIDE], PLAIN)
     class_of, position = np.arange(classes).repeat(room), np.arange(length, dtype=np.int32)
     sizes = len(values), classes, length, 2 ** length.bit_length() - 1
-    return Points(rounded, errors, caps, starts, counts, class_of, position, *sizes), place
+    return Points(rounded, errors, kinds, starts, counts, class_of, position, *sizes), place
 
 
 @dataclass(eq=False)
 class Gram(Struct):
     points: Points
-    packed: Singles  # (block, column, lane): plain features, then the others beside their errors.
-    caps: Singles  # (column)
+    packed: Singles  # (block, column, lane): the features by kind, each WIDE one with its errors.
     origins: Singles  # (column, TILE): the rows being computed.
     tile: Ints  # Where their slots start.
     cache: Singles  # (slot, row)
@@ -93,7 +93,8 @@ class Gram(Struct):
     slots: int
     claimed: int = 0  # How often a slot has come up to be given out.
     clock: int = 0
-    plain: int = 0
+    plain: int = 0  # The columns before the ONE_HOT ones,
+    narrow: int = 0  # and before the WIDE ones.
     columns: int = 0
     exponent: float = 0.0  # Of 2, for each unit of squared distance.
     work: int = 0  # Roughly, operations on blocks. The solvers add theirs.
@@ -101,12 +102,11 @@ class Gram(Struct):
 
 def empty_gram(points: Points) -> Gram:
     """Room for any subset."""
-    columns, length = points.features + int(np.count_nonzero(points.caps)), points.length
+    columns, length = points.features + int(np.sum(points.kinds == WIDE)), points.length
     slots = max(MIN_SLOTS, min(length, CACHE_BYTES // (4 * length)))
     return Gram(
         points,
         packed=aligned((columns, length), np.float32),
-        caps=np.empty(columns, np.float32),
         origins=np.empty((columns, TILE), np.float32),
         tile=np.empty(TILE, np.int64),
         cache=aligned((slots, length), np.float32),
@@ -122,23 +122,22 @@ def empty_gram(points: Points) -> Gram:
 def choose(gram: Gram, mask: NDArray[np.int8], gamma: float) -> None:
     """Forget the last subset, and take up this one."""
     points, length = gram.points, gram.points.length
-    plain = columns = 0
+    plain = narrow = columns = column = 0
     for f in range(points.features):
-        plain += mask[f] & (points.caps[f] == 0)
-        columns += mask[f] * (1 + (points.caps[f] > 0))
-    gram.plain, gram.columns, gram.exponent, gram.claimed = plain, columns, -gamma * _LOG2_E, 0
-    front, back = 0, plain
-    for f in range(points.features):
-        if mask[f]:
-            cap = points.caps[f]
-            column = back if cap else front
-            front, back = front + (cap == 0), back + 2 * (cap > 0)
-            gram.caps[column] = cap
-            for at in range(0, length, WIDTH):
-                to = at * columns + column * WIDTH
-                store(gram.packed, to, load(points.values, f * length + at))
-                if cap:
-                    store(gram.packed, to + WIDTH, load(points.errors, f * length + at))
+        plain += mask[f] * (points.kinds[f] == PLAIN)
+        narrow += mask[f] * (points.kinds[f] != WIDE)
+        columns += mask[f] * (1 + (points.kinds[f] == WIDE))
+    gram.plain, gram.narrow, gram.columns = plain, narrow, columns
+    gram.exponent, gram.claimed = -gamma * _LOG2_E, 0
+    for kind in range(3):
+        for f in range(points.features):
+            if mask[f] and points.kinds[f] == kind:
+                for at in range(0, length, WIDTH):
+                    to = at * columns + column * WIDTH
+                    store(gram.packed, to, load(points.values, f * length + at))
+                    if kind == WIDE:
+                        store(gram.packed, to + WIDTH, load(points.errors, f * length + at))
+                column += 1 + (kind == WIDE)
     for at in range(0, length, WIDTH):
         store(gram.slot_of, at, -1)
         for c in range(points.classes):
@@ -201,7 +200,7 @@ def compute(gram: Gram, row: int, c: int, urgency: Singles, sign: float) -> None
 @inlined_part
 def _fill_tile(gram: Gram, start: int, end: int) -> None:
     origins, tile, cache = gram.origins, gram.tile, gram.cache
-    plain, columns, exponent = gram.plain, gram.columns, np.float32(gram.exponent)
+    plain, narrow, columns, exponent = gram.plain, gram.narrow, gram.columns, gram.exponent
     for at in range(start, end, WIDTH):
         block = beyond(gram.packed, at * columns)
         d0 = d1 = d2 = d3 = fill(np.float32(0))
@@ -209,6 +208,10 @@ def _fill_tile(gram: Gram, start: int, end: int) -> None:
             x, origin = load(block, i * WIDTH), beyond(origins, i * TILE)
             g0, g1, g2, g3 = x - origin[0], x - origin[1], x - origin[2], x - origin[3]
             d0, d1, d2, d3 = d0 + g0 * g0, d1 + g1 * g1, d2 + g2 * g2, d3 + g3 * g3
+        for i in range(plain, narrow):
+            x, origin = load(block, i * WIDTH), beyond(origins, i * TILE)
+            d0, d1 = where(x == origin[0], d0, d0 + 2), where(x == origin[1], d1, d1 + 2)
+            d2, d3 = where(x == origin[2], d2, d2 + 2), where(x == origin[3], d3, d3 + 2)
         store(cache, tile[0] + at, d0)
         store(cache, tile[1] + at, d1)
         store(cache, tile[2] + at, d2)
@@ -219,8 +222,8 @@ def _fill_tile(gram: Gram, start: int, end: int) -> None:
         values = beyond(cache, tile[k])
         for at in range(start, end, WIDTH):
             block, distance = beyond(gram.packed, at * columns), load(values, at)
-            for i in range(plain, columns, 2):
+            for i in range(narrow, columns, 2):
                 gap = load(block, i * WIDTH) - origins[i * TILE + k]
                 gap += load(block, (i + 1) * WIDTH) - origins[(i + 1) * TILE + k]
-                distance += minimum(gap * gap, gram.caps[i])
+                distance += gap * gap
             store(values, at, exp2(distance * exponent))

@@ -21,8 +21,11 @@ _ABOVE_ONE = 1 + 2.0**-23  # So that identical rows have some curvature between 
 
 
 @part
-def descend(dual: Dual, tolerance: float) -> int:
-    """Take up to STEPS steps from a surveyed alpha. Returns how many met no bound."""
+def descend(dual: Dual, tolerance: float, stretch: float) -> int:
+    """Take up to STEPS steps from a surveyed alpha. Returns how many met no bound.
+
+    Each is `stretch` times as long as the best step for its two rows alone.
+    """
     blocks, n_blocks, gradient = dual.blocks, dual.n_blocks, dual.gradient
     position, row_bits = dual.gram.points.position, dual.gram.points.row_bits
     i, inner = steepest(dual, 1.0), 0
@@ -42,7 +45,7 @@ def descend(dual: Dual, tolerance: float) -> int:
             break
 
         K_j = kernel_row(dual, j)
-        step = gap / (2 * (_ABOVE_ONE - K_i[j]))
+        step = stretch * gap / (2 * (_ABOVE_ONE - K_i[j]))
         room = min(bounds(dual, i)[1] - dual.alpha[i], dual.alpha[j] - bounds(dual, j)[0])
         inner += step < room
         step = min(step, room)
