@@ -27,9 +27,10 @@ def priors(y):
     return counts / counts.sum()
 
 
-def least_variance(column):
+def least_variance(columns):
     """That of rounding to the mean step between distinct values."""
-    return np.diff(np.unique(column[~np.isnan(column)])).mean() ** 2 / 12
+    steps = np.diff(np.sort(columns, axis=0), axis=0)
+    return np.mean(steps, axis=0, where=steps > 0) ** 2 / 12
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_predictions_agree_with_scikit_learn(name):
                 elif (seen := X[:, np.ptp(X[train], axis=0) > 0]).size:
                     model = GaussianNB(priors=prior, var_smoothing=0)
                     model.fit(seen[train], data.y[train])
-                    model.var_ = model.var_.clip(list(map(least_variance, seen[train].T)))
+                    model.var_ = model.var_.clip(least_variance(seen[train]))
                 else:
                     continue
                 joint = model.predict_joint_log_proba(seen[test])
