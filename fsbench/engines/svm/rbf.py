@@ -171,13 +171,14 @@ def _claim_slot(gram: Gram, row: int) -> None:
 def compute(gram: Gram, row: int, c: int, urgency: Singles, sign: float) -> None:
     """Compute a row against class c.
 
-    The tile is filled with the classmates that are highest in `sign * urgency`.
+    While the cache has room, the tile is filled with the classmates highest in `sign * urgency`.
     """
     points, length, columns = gram.points, gram.points.length, gram.columns
     ready, own = beyond(gram.ready, c * length), points.class_of[row]
     ready[row] = FAR
     mates, end = fill(np.int32(0)), points.starts[own] + points.counts[own]
-    for at in range(points.starts[own], end, WIDTH):
+    has_room = gram.slots >= length or gram.claimed < gram.slots
+    for at in range(points.starts[own], end if has_room else 0, WIDTH):
         rows = load(points.position, at)
         need = maximum(load(urgency, at) * sign + 16, 1) - load(ready, at)
         mates = maximum(where(rows < end, as_integers(need) & ~points.row_bits | rows, 0), mates)
@@ -201,7 +202,8 @@ def compute(gram: Gram, row: int, c: int, urgency: Singles, sign: float) -> None
 def _fill_tile(gram: Gram, start: int, end: int) -> None:
     origins, tile, cache = gram.origins, gram.tile, gram.cache
     plain, narrow, columns, exponent = gram.plain, gram.narrow, gram.columns, gram.exponent
-    for at in range(start, end, WIDTH):
+    is_lone = tile[0] == tile[1]
+    for at in range(end if is_lone else start, end, WIDTH):
         block = beyond(gram.packed, at * columns)
         d0 = d1 = d2 = d3 = fill(np.float32(0))
         for i in range(plain):
@@ -221,7 +223,11 @@ def _fill_tile(gram: Gram, start: int, end: int) -> None:
             break
         values = beyond(cache, tile[k])
         for at in range(start, end, WIDTH):
-            block, distance = beyond(gram.packed, at * columns), load(values, at)
+            block = beyond(gram.packed, at * columns)
+            distance = fill(np.float32(0)) if is_lone else load(values, at)
+            for i in range(narrow * is_lone):
+                gap = load(block, i * WIDTH) - origins[i * TILE]
+                distance += gap * gap if i < plain else where(gap == 0, gap, 2)
             for i in range(narrow, columns, 2):
                 gap = load(block, i * WIDTH) - origins[i * TILE + k]
                 gap += load(block, (i + 1) * WIDTH) - origins[(i + 1) * TILE + k]
