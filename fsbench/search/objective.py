@@ -118,6 +118,15 @@ class Objective:
     def best_fitness(self) -> float:
         return self._ledger.best_fitness
 
+    @property
+    def effective_rows(self) -> float:
+        """How many rows a score is worth. Where a rare class counts as much as any, it is fewer."""
+        data = self._landscape.data
+        if not data.classes or self._landscape.settings.criterion == "accuracy":
+            return data.n_rows
+        counts = np.unique(data.y, return_counts=True)[1]
+        return float(len(counts) ** 2 / (1 / counts).sum())
+
     @cached_property
     def data(self) -> Dataset:
         """This search's own copy of the rows that it may see."""

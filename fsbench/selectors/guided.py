@@ -16,10 +16,10 @@ class Guided(Selector):
     """Ours, for the best score in the fewest evaluations: a Gaussian process picks each subset."""
 
     def warm_up(self, toy: Objective) -> None:
-        Opinions(toy.data, np.random.default_rng(0)).mrmr  # noqa: B018
+        Opinions(toy.data, np.random.default_rng(0)).mrmr()
 
     def search(self, objective: Objective, rng: Generator) -> None:
-        ranking = Opinions(objective.data, rng).mrmr
+        ranking = Opinions(objective.data, rng).mrmr()
         sizes = ladder(objective.max_size, int(min(12, objective.remaining)))
         start = prefixes(ranking, sizes, objective.n_features)
         fitness, pool = objective(start), ranking[:SHORTLIST]
