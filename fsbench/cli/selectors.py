@@ -44,15 +44,17 @@ def _list() -> None:
         except FsbenchError as error:
             _entry(name, str(error))
             continue
-        fields = {key: field for key, field in kind.model_fields.items() if key != "iterations"}
+        fields = getattr(kind, "model_fields", {})
+        fields = {key: field for key, field in fields.items() if key != "iterations"}
         defaults = ", ".join(f"{key}={field.default}" for key, field in fields.items())
         _entry(name, inspect.cleandoc(kind.__doc__ or "").partition("\n\n")[0], defaults)
     _entry("FILE.py:Class", "Your own subclass of fsbench.Selector; MODULE:Class works too.")
+    _entry("MODULE.Class", "A scikit-learn selector, such as sklearn.feature_selection.SelectFdr.")
     _entry("niapy:Name", "An optimiser of NiaPy, such as niapy:GreyWolfOptimizer.")
     _entry("mealpy:Name", "An optimiser of mealpy, such as mealpy:OriginalWOA.")
     click.echo("\nEach also takes `iterations`, which bounds it in place of the default budget.")
 
 
 def _entry(name: str, *paragraphs: str) -> None:
-    lines = [line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 64)]
-    click.echo(f"{name:14} " + f"\n{'':15}".join(lines))
+    lines = [line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 61)]
+    click.echo(f"{name:17} " + f"\n{'':18}".join(lines))

@@ -20,6 +20,7 @@ from fsbench.scoring.model import Model
 from fsbench.search.selector import Selector
 from fsbench.search.settings import Settings
 from fsbench.selectors import names
+from fsbench.selectors.adapter import Adapter
 from fsbench.selectors.libraries import LIBRARIES, Borrowed
 
 Value = TypeVar("Value")
@@ -129,9 +130,17 @@ def selector_entry(keys: dict[str, Any], folder: Path) -> Entry[Selector]:
         code = f"{selector.library} {version(selector.library)}"
     else:
         place, colon, member = name.rpartition(":")
-        name, code = Path(place).name + colon + member, code_digest(selector)
-    parameters = as_json(selector.model_dump())
-    method = SelectorMethod(name=name, parameters=parameters, code=code, traits=selector.traits)
+        name = Path(place).name + colon + member
+        code = code_digest(type(selector.estimator) if isinstance(selector, Adapter) else selector)
+    title, citation = selector.provenance()
+    method = SelectorMethod(
+        name=name,
+        parameters=as_json(selector.model_dump()),
+        code=code,
+        traits=selector.traits,
+        title=title,
+        citation=citation,
+    )
     return Entry(default_label(name), selector, settings, method)
 
 

@@ -25,6 +25,10 @@ class Selector(Parameters):
     """Where `objective.iterations()` ends. Without it, the budget ends the search."""
 
     traits: ClassVar[Traits] = Traits()
+    title: ClassVar[str] = ""
+    """What a methods paragraph calls it, without an article."""
+    citation: ClassVar[str] = ""
+    """The works to cite for it, one to a line."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
@@ -47,6 +51,11 @@ class Selector(Parameters):
     @abstractmethod
     def search(self, objective: Objective, rng: Generator) -> None:
         """Ask `objective` for the fitness of subsets, with `rng` as the only source of chance."""
+
+    def provenance(self) -> tuple[str, str]:
+        """Its title and citation. A subclass is another algorithm, and so inherits neither."""
+        own = vars(type(self))
+        return own.get("title", ""), own.get("citation", "")
 
     def adjust(self, settings: Settings) -> Settings:
         """The settings that this selector runs under, where it is exempt from some."""

@@ -6,12 +6,8 @@ exceeds 0.5. The budget, the seeds and the result stay with the harness.
 
 import inspect
 import math
-import random
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from importlib import import_module
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -23,6 +19,7 @@ from fsbench.errors import FsbenchError, unknown
 from fsbench.parameters import validated
 from fsbench.search.objective import Objective
 from fsbench.search.selector import Selector
+from fsbench.selectors.foreign import global_generators_seeded, require
 
 
 class Session:
@@ -55,13 +52,7 @@ class Borrowed(Selector):
 
     @classmethod
     def named(cls, name: str, parameters: dict[str, Any]) -> Self:
-        try:
-            import_module(cls.library)
-        except ImportError as error:
-            raise FsbenchError(
-                f"{cls.library}:{name} needs {cls.library} ({error}). Install fsbench's extra: "
-                f'pip install ".[{cls.library}]" in its folder.'
-            ) from None
+        require(cls.library, f"{cls.library}:{name}")
         offered = cls.offered()
         if name not in offered:
             raise unknown(f"{cls.library} optimiser", name, offered)
@@ -82,7 +73,7 @@ class Borrowed(Selector):
 
     def search(self, objective: Objective, rng: Generator) -> None:
         session = Session(objective, self.iterations)
-        with _global_generators_seeded(int(rng.integers(2**32))), np.errstate(all="ignore"):
+        with global_generators_seeded(int(rng.integers(2**32))), np.errstate(all="ignore"):
             self.minimise(session, int(rng.integers(2**32)))
             # One that scores less than its population in an iteration has budget left.
             while self.iterations is None and objective.evaluations and objective.remaining:
@@ -168,19 +159,6 @@ class Mealpy(Borrowed):
 
 
 LIBRARIES: dict[str, type[Borrowed]] = {"niapy": NiaPy, "mealpy": Mealpy}
-
-
-@contextmanager
-def _global_generators_seeded(seed: int) -> Iterator[None]:
-    """A few optimisers draw from these, whatever seed they are given."""
-    states = np.random.get_state(), random.getstate()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        np.random.set_state(states[0])  # noqa: NPY002
-        random.setstate(states[1])
 
 
 def _keywords(kind: type) -> set[str]:

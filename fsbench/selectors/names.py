@@ -10,21 +10,28 @@ from fsbench.parameters import validated
 from fsbench.search.selector import DECLARING, Selector
 from fsbench.search.settings import Settings
 from fsbench.selectors.abc import BeeColony
+from fsbench.selectors.abc_mi import InformedBees
 from fsbench.selectors.aco import AntColony
 from fsbench.selectors.aco_graph import GraphAnts
+from fsbench.selectors.adapter import Adapter, is_estimator
 from fsbench.selectors.ba import Bats
 from fsbench.selectors.bami import SeededBats
 from fsbench.selectors.baselines import AllFeatures, RandomSearch, RankedPrefix
 from fsbench.selectors.bba import BinaryBats
+from fsbench.selectors.boruta import Boruta
 from fsbench.selectors.consensus import Consensus
 from fsbench.selectors.exhaustive import Exhaustive
 from fsbench.selectors.ga import Genetic
 from fsbench.selectors.guided import Guided
 from fsbench.selectors.hill_climb import HillClimb
+from fsbench.selectors.importance import ForestImportance
 from fsbench.selectors.libraries import LIBRARIES
+from fsbench.selectors.linear import Anova, Lasso, RecursiveElimination
+from fsbench.selectors.nsga2 import NonDominatedSorting
 from fsbench.selectors.plugins import load_class
 from fsbench.selectors.pso import ParticleSwarm
 from fsbench.selectors.pso_hamming import HammingSwarm
+from fsbench.selectors.relieff import ReliefF
 from fsbench.selectors.sequential import FloatingForward, Forward
 
 BUILT_IN: dict[str, type[Selector]] = {
@@ -41,6 +48,14 @@ BUILT_IN: dict[str, type[Selector]] = {
     "sffs": FloatingForward,
     "pso-hamming": HammingSwarm,
     "aco-graph": GraphAnts,
+    "abc-mi": InformedBees,
+    "nsga2": NonDominatedSorting,
+    "anova": Anova,
+    "lasso": Lasso,
+    "relieff": ReliefF,
+    "rfe": RecursiveElimination,
+    "boruta": Boruta,
+    "forest-importance": ForestImportance,
     "exhaustive": Exhaustive,
     "all": AllFeatures,
     "random": RandomSearch,
@@ -55,13 +70,15 @@ def installed() -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group="fsbench.selectors")}
 
 
-def find_class(name: str, folder: Path = Path()) -> type[Selector]:
-    """A built-in or installed name, `module:Class`, or `file.py:Class` relative to `folder`."""
+def find_class(name: str, folder: Path = Path()) -> type[Any]:
+    """A built-in or installed name, an import path, or `file.py:Class` relative to `folder`."""
     if name in BUILT_IN:
         return BUILT_IN[name]
     if ":" in name:
         return load_class(name, folder)
     if name not in (offered := installed()):
+        if "." in name.removesuffix(".py").strip("./"):
+            return load_class(":".join(name.rsplit(".", 1)), folder)
         error = unknown("selector", name, [*BUILT_IN, *offered])
         raise FsbenchError(f"{error} Or name your own as file.py:Class.")
     return load_class(offered[name], folder)
@@ -72,20 +89,31 @@ def build(source: Any, parameters: dict[str, Any], folder: Path = Path()) -> Sel
     if isinstance(source, Selector):
         given = {key: getattr(source, key) for key in source.model_fields_set}
         source, parameters = type(source), given | parameters
+    if is_estimator(source):
+        return Adapter.of(source, parameters)
     if isinstance(source, str):
         library, _, optimiser = source.partition(":")
         if optimiser and library in LIBRARIES:
             return LIBRARIES[library].named(optimiser, parameters)
         kind, name = find_class(source, folder), source
+        if is_estimator(kind):
+            return Adapter.of(kind, parameters)
     elif isinstance(source, type) and issubclass(source, Selector):
         kind, name = source, source.__name__
     else:
-        raise FsbenchError(f"{source!r} is neither a selector's name nor an fsbench.Selector.")
+        raise FsbenchError(
+            f"{source!r} is neither a selector's name nor an fsbench.Selector, nor a scikit-learn "
+            "selector."
+        )
     if is_dataclass(kind):
         raise FsbenchError(f"{name} needs no @dataclass. {DECLARING}")
-    return validated(kind, parameters, f"Selector {name!r}", ["label", *Settings.model_fields])
+    siblings = ["label", "sweep", *Settings.model_fields]
+    selector: Selector = validated(kind, parameters, f"Selector {name!r}", siblings)
+    return selector
 
 
 def name_of(selector: Selector) -> str:
+    if isinstance(selector, Adapter):
+        return selector.path
     names = {kind: name for name, kind in BUILT_IN.items()}
     return names.get(type(selector), type(selector).__name__)

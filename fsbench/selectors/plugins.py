@@ -7,15 +7,17 @@ import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import cloudpickle
 
 from fsbench.errors import FsbenchError, unknown
 from fsbench.files import is_library
 from fsbench.search.selector import Selector
+from fsbench.selectors.adapter import is_estimator
 
 
-def load_class(reference: str, folder: Path) -> type[Selector]:
+def load_class(reference: str, folder: Path) -> type[Any]:
     """The class that `file.py:Class` or `module:Class` names."""
     place, _, name = reference.rpartition(":")
     file = folder / f"{place.removesuffix('.py')}.py"
@@ -27,8 +29,9 @@ def load_class(reference: str, folder: Path) -> type[Selector]:
     if not hasattr(module, name):
         classes = [each for each, value in vars(module).items() if inspect.isclass(value)]
         raise unknown(f"class in {place}:", name, classes)
-    found = getattr(module, name)
-    if not (inspect.isclass(found) and issubclass(found, Selector)) or inspect.isabstract(found):
+    found: type[Any] = getattr(module, name)
+    is_selector = inspect.isclass(found) and (issubclass(found, Selector) or is_estimator(found))
+    if not is_selector or inspect.isabstract(found):
         raise FsbenchError(
             f"{reference} must subclass fsbench.Selector and define search(self, objective, rng)."
         )

@@ -1,6 +1,5 @@
 import math
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +9,7 @@ from fsbench.search.objective import Objective
 from fsbench.search.selector import Selector
 from fsbench.search.subsets import batches, flipped
 from fsbench.search.traits import REFERENCE
+from fsbench.selectors.merit import Merit
 
 FULL_STEPS = 10
 """Candidates are screened unless the budget pays for this many steps that try every feature."""
@@ -26,14 +26,11 @@ def screen(objective: Objective, iterations: int | None) -> Callable[[Masks], Ma
     if budget is None or budget >= sum(N - size for size in range(min(most_steps, FULL_STEPS))):
         return np.logical_not
     width = budget // min(most_steps, math.isqrt(budget))
-    relevance = objective.information.relevance
-    shared_with = cache(objective.information.shared_with)
+    merit = Merit(objective.information)
 
     def candidates(subset: Masks) -> Masks:
-        members = np.flatnonzero(subset).tolist()
-        merit = relevance - sum(map(shared_with, members)) / max(1, len(members))
-        ranking = np.argsort(np.where(subset, np.inf, -merit.round(10)), kind="stable")
-        return np.isin(np.arange(N), ranking[:width]) & ~subset
+        ranking = merit.ranked(subset, ~subset)
+        return np.isin(np.arange(N), ranking[:width])
 
     return candidates
 

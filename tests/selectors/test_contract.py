@@ -9,6 +9,7 @@ from fsbench import Selector, testing
 from fsbench.selectors.names import BUILT_IN, build
 
 NAMES = [*BUILT_IN, "niapy:GreyWolfOptimizer", "mealpy:OriginalWOA"]
+QUICKER = {"boruta": {"n_estimators": 30}}
 
 
 @pytest.mark.parametrize("check", testing.CHECKS)
@@ -18,7 +19,7 @@ def test_every_selector_keeps_the_contract(name, check):
         with pytest.raises(AssertionError, match="it chose"):
             check(build(name, {}))
     else:
-        check(build(name, {}))
+        check(build(name, QUICKER.get(name, {})))
 
 
 @pytest.mark.parametrize(

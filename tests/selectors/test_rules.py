@@ -9,6 +9,7 @@ from helpers import bundled, closeness_to, mask_of, watch
 from fsbench.data.information import Information
 from fsbench.selectors.ga import scaled_weights
 from fsbench.selectors.names import build
+from fsbench.selectors.nsga2 import crowded_order
 
 TARGET = np.arange(40) % 4 == 0
 
@@ -277,3 +278,29 @@ def test_mrmr_scores_each_prefix_that_the_budget_allows():
     ((_, _, masks, _),) = watch(build("mrmr", {}), data, budget=25).requests
     ranking = Information(data).mrmr(25) + 1
     assert (masks == [mask_of(ranking[:size], 60) for size in range(1, 26)]).all()
+
+
+def test_abc_mi_neighbours_add_drop_or_swap_one_feature():
+    (_, _, sources, _), (_, _, neighbours, _), *_ = requests("abc-mi", sources=30, iterations=1)
+    added, dropped = (neighbours & ~sources).sum(axis=1), (sources & ~neighbours).sum(axis=1)
+    assert set(zip(added, dropped, strict=True)) >= {(1, 0), (0, 1), (1, 1)}
+    assert added.max() == dropped.max() == 1
+
+
+def test_abc_mi_finds_among_2000_features_what_abc_cannot():
+    ours, theirs = (watch(build(name, {}), 2000, budget=300) for name in ("abc-mi", "abc"))
+    assert np.flatnonzero(ours.best).tolist() == [1, 1000, 1999]
+    assert theirs.best_fitness < ours.best_fitness
+
+
+def test_nsga2_orders_by_front_and_then_by_crowding():
+    points = np.array([[1, 1], [0, 10], [1, 9], [2, 8], [9, 1], [10, 0], [0, 0], [0, 2]], float)
+    # The inner points of the first front have the distances 0.4, 1.6 and 1.6.
+    assert crowded_order(points).tolist() == [1, 5, 3, 4, 2, 0, 7, 6]
+
+
+def test_nsga2_finds_the_whole_front():
+    worth = np.array([1, 64, 2, 32, 4, 16, 8, 0, 0, 0, 0, 0]) / 127
+    run = watch(build("nsga2", {}), 12, lambda masks: masks @ worth, budget=900)
+    found = [run.selection().by_size[size].score for size in range(1, 8)]
+    assert found == pytest.approx(np.sort(worth)[::-1].cumsum()[:7])

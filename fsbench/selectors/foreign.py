@@ -1,0 +1,42 @@
+"""What it takes to run the selectors of other libraries."""
+
+import random
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+import numpy as np
+
+from fsbench.errors import FsbenchError
+
+
+def require(library: str, selector: str) -> None:
+    """Each optional library has an extra of its own name."""
+    try:
+        import_module(library)
+    except ImportError as error:
+        raise FsbenchError(
+            f"{selector} needs {library} ({error}). Install fsbench's extra: "
+            f'pip install ".[{library}]" in its folder.'
+        ) from None
+
+
+@contextmanager
+def global_generators_seeded(seed: int) -> Iterator[None]:
+    """Some libraries draw from these, whatever seed they are given."""
+    states = np.random.get_state(), random.getstate()  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(states[0])  # noqa: NPY002
+        random.setstate(states[1])
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without warnings of constant columns or slow convergence, which every run would repeat."""
+    with warnings.catch_warnings(action="ignore"):
+        yield

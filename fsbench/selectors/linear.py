@@ -1,0 +1,103 @@
+"""Rankings by scikit-learn's linear statistics and models, which is imported when they run."""
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from fsbench.search.objective import Objective
+from fsbench.selectors.foreign import quietly
+from fsbench.selectors.ranking import Columns, Ranker, Ranking, class_weight_for, descending
+
+PENALTIES = 40
+
+
+class Anova(Ranker):
+    """A ranking by each feature's own F statistic."""
+
+    title = "ranking by the ANOVA F statistic"
+    citation = "R. A. Fisher. Statistical Methods for Research Workers. Oliver and Boyd, 1925."
+
+    def rank(self, objective: Objective, rng: Generator) -> Ranking:
+        from sklearn.feature_selection import f_classif, f_regression
+
+        data, columns = objective.data, Columns(objective.data, "zscore")
+        with quietly():
+            F, _ = (f_classif if data.classes else f_regression)(columns.X, data.y)
+        # Rounding can give a perfect feature a variance just below zero, and so a huge negative F.
+        return Ranking(columns.ranking(np.abs(F), np.ptp(columns.X, axis=0) > 0))
+
+
+class Lasso(Ranker):
+    """The order in which features enter the lasso (Tibshirani 1996) as its penalty falls.
+
+    Classes are fitted as indicators, by least squares, and share one set of features.
+    """
+
+    title = "ranking by the order of entry into the lasso's path"
+    citation = (
+        "R. Tibshirani. Regression shrinkage and selection via the lasso. Journal of the Royal "
+        "Statistical Society, Series B, 58(1), 267-288, 1996."
+    )
+
+    def rank(self, objective: Objective, rng: Generator) -> Ranking:
+        from sklearn.linear_model import lasso_path
+        from sklearn.utils.class_weight import compute_sample_weight
+
+        data, columns = objective.data, Columns(objective.data, "zscore")
+        weights = compute_sample_weight(class_weight_for(objective), data.y)
+        targets = 1.0 * (data.y[:, None] == np.unique(data.y)) if data.classes else data.y[:, None]
+        X, Y = (
+            (each - np.average(each, 0, weights)) * np.sqrt(weights)[:, None]
+            for each in (columns.X, targets[:, int(targets.shape[1] == 2) :] / np.ptp(targets))
+        )
+        largest = np.linalg.norm(X.T @ Y, axis=1).max() / len(X)  # It leaves out every feature.
+        if largest < 1e-12:
+            return Ranking(np.empty(0, np.int64))
+        alphas = largest * np.geomspace(1, 0.01 if X.shape[1] > len(X) else 0.001, PENALTIES)[1:]
+        with quietly():
+            _, path, _ = lasso_path(X, Y if Y.shape[1] > 1 else Y[:, 0], alphas=alphas, tol=1e-3)
+        sizes = np.linalg.norm(path.reshape(-1, *path.shape[-2:]), axis=0)  # As (column, penalty).
+        entry = (sizes > 0).argmax(axis=1)
+        at_entry = sizes[np.arange(len(sizes)), entry]
+        return Ranking(columns.ranking(at_entry / (1 + at_entry) - entry, at_entry > 0))
+
+
+class RecursiveElimination(Ranker):
+    """Recursive feature elimination (Guyon, Weston, Barnhill and Vapnik 2002).
+
+    The model is a linear SVM, or ridge regression for a numeric target.
+    """
+
+    title = "recursive feature elimination with a linear SVM, or ridge regression for numbers"
+    citation = (
+        "I. Guyon, J. Weston, S. Barnhill and V. Vapnik. Gene selection for cancer classification "
+        "using support vector machines. Machine Learning, 46, 389-422, 2002."
+    )
+
+    step: float = Field(0.1, ge=0, lt=1)
+    """The share of the remaining features that each fit removes, and at least one.
+
+    scikit-learn's RFE takes a share of all features, which leaves the best of wide data unranked.
+    """
+
+    def rank(self, objective: Objective, rng: Generator) -> Ranking:
+        from sklearn.linear_model import Ridge
+        from sklearn.svm import LinearSVC
+        from sklearn.utils.class_weight import compute_sample_weight
+
+        data, columns = objective.data, Columns(objective.data, "zscore")
+        # LIBLINEAR's own tolerance. With scikit-learn's, wide data take up to 30 times as long.
+        model = LinearSVC(dual=False, tol=0.01) if data.classes else Ridge()
+        # As weights of classes, they would count only where the class is the one against the rest.
+        weights = compute_sample_weight(class_weight_for(objective), data.y)
+        ranking = np.flatnonzero(data.varying)
+        left = len(ranking)
+        while left > 1:
+            kept = np.isin(columns.feature_of, ranking[:left])
+            with quietly():
+                model.fit(columns.X[:, kept], data.y, weights)
+            squares = np.square(np.atleast_2d(model.coef_)).sum(axis=0)
+            merit = np.bincount(columns.feature_of[kept], squares).astype(np.float64)
+            ranking[:left] = ranking[descending(merit[ranking[:left]])]
+            left -= max(1, int(self.step * left))
+        return Ranking(ranking)

@@ -1,0 +1,94 @@
+"""What the selectors that rank features have in common: their columns, and the choice of a size."""
+
+from abc import abstractmethod
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from fsbench.arrays import Floats, Ints, Masks
+from fsbench.data.dataset import Dataset
+from fsbench.engines.engine import Problem
+from fsbench.search.objective import Objective
+from fsbench.search.selector import Selector
+from fsbench.search.subsets import prefixes
+from fsbench.search.traits import Traits
+
+MOST_SIZES = 64
+"""How many prefixes of a ranking are scored. On wider data their sizes grow geometrically."""
+
+
+class Columns:
+    """The searched rows as a matrix of numbers without gaps, and the way back to features."""
+
+    def __init__(self, data: Dataset, scale: str, nominal: str = "onehot") -> None:
+        problem = whole_problem(data, scale, nominal)
+        self.feature_of = problem.feature_of
+        self.X = problem.encoded(problem.points(), np.ones(data.n_features, bool))
+
+    def ranking(self, merit: Floats, eligible: Masks | None = None) -> Ints:
+        """Features in the order of their best columns, of those that are eligible."""
+        columns = descending(merit)
+        features = self.feature_of[columns if eligible is None else columns[eligible[columns]]]
+        return features[np.sort(np.unique(features, return_index=True)[1])]
+
+
+class Ranking(NamedTuple):
+    features: Ints
+    """The best first. It may leave out those of no merit."""
+    size: int | None = None
+    """How many the method itself would keep, if it has a rule for that."""
+
+
+class Ranker(Selector):
+    """Keeps the top of a ranking."""
+
+    size: Annotated[int, Field(ge=1, strict=True)] | Literal["best"] | None = None
+    """By default the method's own choice if it makes one, and otherwise the best by the score."""
+
+    traits = Traits(searches=False)
+
+    @abstractmethod
+    def rank(self, objective: Objective, rng: Generator) -> Ranking: ...
+
+    def search(self, objective: Objective, rng: Generator) -> None:
+        data, nothing = objective.data, np.empty(0, np.int64)
+        is_learnable = data.varying.any() and np.ptp(data.y)
+        features, own = self.rank(objective, rng) if is_learnable else Ranking(nothing)
+        features = features[: objective.max_size]
+        size = None if self.size == "best" else self.size or own
+        if size is None and len(features):
+            count = int(min(MOST_SIZES, objective.remaining))
+            objective(prefixes(features, spread(len(features), count), data.n_features))
+        else:
+            objective.choose(np.isin(np.arange(data.n_features), features[:size]))
+
+    def most_evaluations(self, n_features: int) -> float:
+        return min(n_features, MOST_SIZES)
+
+    def warm_up(self, toy: Objective) -> None:
+        self.rank(toy, np.random.default_rng(0))
+
+
+def spread(largest: int, count: int) -> Ints:
+    """At most `count` sizes from 1 to `largest`: all of them, or else a geometric series."""
+    if largest <= count:
+        return np.arange(1, largest + 1)
+    return np.unique(np.geomspace(1, largest, count).round().astype(np.int64))
+
+
+def descending(merit: Floats) -> Ints:
+    """Ties go to the lower index, and what is undefined comes last."""
+    return np.argsort(-merit, kind="stable")
+
+
+def class_weight_for(objective: Objective) -> Literal["balanced"] | None:
+    """Classes weigh the same, unless the criterion is accuracy, in which the rows do."""
+    is_plain = not objective.data.classes or objective._landscape.settings.criterion == "accuracy"
+    return None if is_plain else "balanced"
+
+
+def whole_problem(data: Dataset, scale: str, nominal: str = "onehot") -> Problem:
+    """Two folds, so that every row is learnt from."""
+    return Problem(data, np.arange(data.n_rows) % 2, np.ones(data.n_rows, bool), scale, nominal)
