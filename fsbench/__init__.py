@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fsbench.advice.selecting import select as select
     from fsbench.data.dataset import Dataset as Dataset
     from fsbench.data.load import load_dataset as load_dataset
     from fsbench.errors import FsbenchError as FsbenchError
@@ -25,6 +26,7 @@ _HOMES = {
     "Selector": "search.selector",
     "load_dataset": "data.load",
     "run": "study",
+    "select": "advice.selecting",
 }
 __all__ = list(_HOMES)
 

@@ -44,7 +44,8 @@ def interruptibly(
 class Background:
     """A thread that makes calls in turn. Unlike an executor's, it never holds up the exit."""
 
-    def __init__(self) -> None:
+    def __init__(self, unwind_seconds: float = UNWIND_SECONDS) -> None:
+        self._unwind_seconds = unwind_seconds
         self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
         self._is_busy = self._is_closed = False
         self._thread = threading.Thread(target=self._serve, name="fsbench", daemon=True)
@@ -62,7 +63,7 @@ class Background:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(KeyboardInterrupt))
         self._is_closed = True
         self._calls.put(None)
-        self._thread.join(UNWIND_SECONDS)
+        self._thread.join(self._unwind_seconds)
 
     def _serve(self) -> None:
         with suppress(KeyboardInterrupt):  # It may arrive just after its call has ended.

@@ -141,6 +141,15 @@ class Metric:
         return "classification" if self.tally in ("counts", "areas") else "regression"
 
     @property
+    def sign(self) -> int:
+        return 1 if self.higher_is_better else -1
+
+    def cases(self, truth: Ints) -> float:
+        """How many independent rows would pin a share down as well as these do."""
+        weights = (self.worth or _equal_classes)(truth).astype(float)
+        return float(weights.sum() ** 2 / np.square(weights).sum())
+
+    @property
     def undefined(self) -> float:
         """What a search gets where the rows give no value, as when they have only one class."""
         return 0.5 if self.tally == "areas" else 0.0

@@ -5,7 +5,7 @@ import fsbench
 
 PACKAGE = Path(fsbench.__file__).parent
 LAYERS = [
-    "__init__ arrays errors files interrupts metrics parameters",
+    "__init__ arrays compilation errors files interrupts metrics parameters",
     *(
         "jit",
         "data",
@@ -17,7 +17,7 @@ LAYERS = [
         "analysis",
         "report",
     ),
-    "study transformer testing",
+    "advice study transformer testing",
     "cli __main__",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}

@@ -15,6 +15,7 @@ from fsbench.cli.compare import compare
 from fsbench.cli.datasets import datasets
 from fsbench.cli.report import report
 from fsbench.cli.run import run
+from fsbench.cli.select import select
 from fsbench.cli.selectors import selectors
 from fsbench.cli.verify import verify
 from fsbench.errors import FsbenchError
@@ -35,7 +36,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="fsbench")
 def main() -> None:
-    """Benchmark wrapper feature selection: run a study, compare the selectors, report."""
+    """Choose features for your data, or run, compare and report a study of selectors."""
     logging.basicConfig(format="Note: %(message)s")
     _prepare_stdout()
 
@@ -55,6 +56,7 @@ def _prepare_stdout() -> None:
         os.dup2(2, 1)
 
 
+main.add_command(select)
 main.add_command(run)
 main.add_command(compare)
 main.add_command(report)

@@ -27,6 +27,12 @@ _CONFIG_KEYS = (
     "include",
     "assess_with",
 )
+metric_option = click.option(
+    "--metric", metavar="NAME", help="accuracy, balanced_accuracy, f1, mcc or auc; r2, rmse or mae."
+)
+include_option = click.option(
+    "--include", metavar="FEATURE", multiple=True, help="Put it in every subset. Repeatable."
+)
 
 
 @click.command()
@@ -58,13 +64,9 @@ _CONFIG_KEYS = (
 @click.option("--budget", type=click.IntRange(1), help="Evaluations in each run.")
 @click.option("--seed", type=int, help="The seed of the searches.")
 @click.option("--validation", type=click.Choice(["held-out", "none"]))
-@click.option(
-    "--metric", metavar="NAME", help="accuracy, balanced_accuracy, f1, mcc or auc; r2, rmse or mae."
-)
+@metric_option
 @click.option("--scale", type=click.Choice(["zscore", "minmax", "none"]))
-@click.option(
-    "--include", metavar="FEATURE", multiple=True, help="Put it in every subset. Repeatable."
-)
+@include_option
 @click.option(
     "--assess-with", metavar="NAME", multiple=True, help="Also assess with this model. Repeatable."
 )

@@ -30,10 +30,10 @@ def build(table: Table, options: ReadOptions, name: str, test: Table | None = No
     """Choose the target, group and time, type the columns and leave out those of no use."""
     if (rows := len(table.places)) < MIN_ROWS:
         raise FsbenchError(f"too few rows: {rows}. Ten folds and a held-out part need {MIN_ROWS}.")
-    table = _uniquely_named(table)
+    table = uniquely_named(table)
     named = _Named(table, options)
     if test:
-        test = stacking.respelt(_uniquely_named(test), table)
+        test = stacking.respelt(uniquely_named(test), table)
         stacking.check_columns([named.target], test, "A score needs their true values.")
         table = stacking.stacked(table, test)
     used = [column for column in table.columns if column.name not in named.unread]
@@ -117,7 +117,7 @@ class _Named:
         return read.numeric if name in self.numeric else read.infer
 
 
-def _uniquely_named(table: Table) -> Table:
+def uniquely_named(table: Table) -> Table:
     given = [(" ".join(tidy(column.name).split()), column) for column in table.columns]
     reserved = {name for name, _ in given}
     copies: dict[str, int] = {}
@@ -202,7 +202,16 @@ def _features(
     features = []
     for column in columns:
         known, is_first = column.take(searched), column is columns[0]
-        if column.name not in named.keep and is_recoding(known, target):
+        is_copy = is_recoding(known, target)
+        if column.name in named.keep - keys and not (
+            is_copy or roles.unfit(known, target, is_first=is_first)
+        ):
+            notes.add(
+                "--keep changes nothing for {columns}, which would be read as a feature anyway. "
+                "To have a feature in every subset, use --include.",
+                column.name,
+            )
+        if is_copy and column.name not in named.keep:
             notes.add(
                 "left out {columns}, for being a copy of the "
                 f"{'class' if target.categories else 'target'}. To keep a column, use --keep.",

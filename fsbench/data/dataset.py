@@ -113,10 +113,14 @@ class Dataset:
         return dict(zip(self.classes, counts, strict=True))
 
     @property
+    def searchable(self) -> Ints:
+        """The rows that are not from a test file."""
+        return np.arange(self.n_rows) if self.test_rows is None else np.flatnonzero(~self.test_rows)
+
+    @property
     def majority(self) -> int | None:
         """The largest class outside a test file, which is what no features would predict."""
-        searchable = self.y if self.test_rows is None else self.y[~self.test_rows]
-        return int(np.bincount(searchable).argmax()) if self.classes else None
+        return int(np.bincount(self.y[self.searchable]).argmax()) if self.classes else None
 
     @property
     def missing_cells(self) -> int:
@@ -144,6 +148,18 @@ class Dataset:
             groups=self.groups and self.groups.take(rows),
             order=self.order and self.order.take(rows),
             test_rows=None if self.test_rows is None else self.test_rows[rows],
+        )
+
+    def only(self, features: Ints) -> "Dataset":
+        """These features, which are in rising order."""
+        if len(features) == self.n_features:
+            return self
+        return replace(
+            self,
+            X=self.X[:, features],
+            features=tuple(self.features[f] for f in features),
+            categories=tuple(self.categories[f] for f in features),
+            relevant=(),
         )
 
     def __repr__(self) -> str:

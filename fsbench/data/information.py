@@ -33,6 +33,11 @@ class Information:
         self._entropy = self._joint_entropies(every_row, 0, 1)
 
     @property
+    def entropy(self) -> Floats:
+        """H(f) for every feature f."""
+        return self._entropy[:-1]
+
+    @property
     def relevance(self) -> Floats:
         """I(f; target) for every feature f."""
         return self.shared_with(len(self._entropy) - 1)

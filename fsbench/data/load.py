@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
-from pydantic import ValidationError
 
 from fsbench.data import catalogue
-from fsbench.data.build import build
+from fsbench.data.build import build, uniquely_named
 from fsbench.data.dataset import Dataset
 from fsbench.data.options import ColumnKey, ReadOptions
 from fsbench.data.readers import read_file
@@ -18,6 +17,7 @@ from fsbench.data.readers.memory import as_pandas, read_arrays
 from fsbench.data.readers.openml import read_openml
 from fsbench.data.table import Table
 from fsbench.errors import FsbenchError, unknown
+from fsbench.parameters import validated
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | tuple[Any, Any]
 
@@ -55,7 +55,8 @@ def load_dataset(
     >>> load_dataset("sonar")
     <Dataset sonar: 208 rows, 60 features, 2 classes>
     """
-    settings = _validated({"target": target, "drop": drop, "nominal": nominal, **options})
+    given = {"target": target, "drop": drop, "nominal": nominal, **options}
+    settings = validated(ReadOptions, given, "Reading")
     if isinstance(source, str) and source in catalogue.names():
         return _bundled(source, settings, name or source)
     origin = os.fspath(source) if isinstance(source, str | os.PathLike) else name or "data"
@@ -68,14 +69,10 @@ def load_dataset(
     return data
 
 
-def _validated(options: dict[str, Any]) -> ReadOptions:
-    for key in options.keys() - ReadOptions.model_fields.keys():
-        raise unknown("option", key, ReadOptions.model_fields)
-    try:
-        return ReadOptions(**options)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise FsbenchError(f"{fault['loc'][0]} = {fault['input']!r}: {fault['msg']}.") from None
+def read_table(source: Source, options: ReadOptions) -> Table:
+    """The cells as they are, under the names that `load_dataset` gives the columns."""
+    is_bundled = isinstance(source, str) and source in catalogue.names()
+    return uniquely_named(_read(catalogue.path(str(source)) if is_bundled else source, options))
 
 
 def _read(source: Source, options: ReadOptions) -> Table:

@@ -78,8 +78,9 @@ class Splitter:
         held_out = self._shuffled_folds(rows, self._outer_folds, self._seed + repeat) == fold
         return Split(rows[~held_out], rows[held_out])
 
-    def inner(self, rows: Ints) -> Ints:
+    def inner(self, rows: Ints, folds: int | None = None) -> Ints:
         """A fold for each of these rows. With too few rows, groups or times there are fewer."""
+        folds = min(folds or self._folds, self._folds)
         if self._order:
             moment = self._order.codes[rows]
             if self._unit is not None:  # A unit goes where its first row is.
@@ -87,9 +88,9 @@ class Splitter:
                 first = np.full(self._n_units, moment.max())
                 np.minimum.at(first, unit, moment)
                 moment = first[unit] * self._n_units + (unit if self._groups else 0)
-            if (block := assign_blocks(moment, self._folds)).any():
+            if (block := assign_blocks(moment, folds)).any():
                 return block
-        return self._shuffled_folds(rows, min(self._folds, self._count_units(rows)), self._seed)
+        return self._shuffled_folds(rows, min(folds, self._count_units(rows)), self._seed)
 
     def parts(self, rows: Ints) -> Ints:
         """Held-out rows in parts that are about independent: subjects, or stretches of time."""

@@ -140,6 +140,12 @@ class Engine(ABC):
         return 0
 
     @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int) -> float:
+        """Roughly what a 10-fold score costs on one core. Effort is planned by it, and not by a
+        clock, so that it is the same on every machine. By default, as for boosted trees."""
+        return 0.3 + 4e-6 * rows * columns * max(1, classes - 1)
+
+    @classmethod
     def enumerable(cls, data: Dataset) -> int:
         """The most subsets whose `hits` are worth waiting for, in an exhaustive search."""
         return 2**16

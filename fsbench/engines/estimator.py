@@ -38,10 +38,8 @@ class Estimator(Engine):
         self._labels = labels_of(problem.data)
         self._estimator = prepared(options.estimator, self._labels)
         self._options_for = options.options_for
-        parts = parts_of(self._estimator)
-        self._wants_frame = any(map(_picks_by_name_or_type, parts))
-        # XGBoost alone among the usual libraries takes no labels but 0, 1, 2, ...
-        self._wants_codes = any(type(part).__module__.startswith("xgboost") for part in parts)
+        self._wants_frame = wants_frame(self._estimator)
+        self._wants_codes = wants_codes(self._estimator)
         self._points = problem.points()
         if problem.scale == "zscore" and needs_counts(self._estimator):
             raise FsbenchError(
@@ -146,7 +144,16 @@ def prepared(estimator: Any, labels: NDArray[Any]) -> Any:
     return clone(estimator).set_params(**changes)
 
 
-def parts_of(estimator: Any) -> list[Any]:
+def wants_frame(estimator: Any) -> bool:
+    return any(map(_picks_by_name_or_type, _parts(estimator)))
+
+
+def wants_codes(estimator: Any) -> bool:
+    """XGBoost alone among the usual libraries takes no labels but 0, 1, 2, ..."""
+    return any(type(part).__module__.startswith("xgboost") for part in _parts(estimator))
+
+
+def _parts(estimator: Any) -> list[Any]:
     """The estimator, and those inside it."""
     inner = estimator.get_params().values()
     return [estimator, *(each for each in inner if hasattr(each, "__sklearn_tags__"))]

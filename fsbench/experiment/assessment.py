@@ -8,7 +8,7 @@ import numpy as np
 from fsbench.arrays import Masks
 from fsbench.data.splits import Split, Splitter
 from fsbench.engines.engine import Decision
-from fsbench.experiment.predictions import pack
+from fsbench.experiment.predictions import Outcomes, pack
 from fsbench.experiment.records import Assessment, Predictions
 from fsbench.metrics import METRICS
 from fsbench.scoring.model import Model
@@ -71,10 +71,17 @@ class Assessor:
             predicted=pack(predicted), scores=pack(scores) if classes and scored else None
         )
 
+    def outcomes(self, model: Model, mask: Masks, scored: bool) -> Outcomes:
+        """`predictions` as arrays, in the target's own units."""
+        found = self.predictions(model, mask, scored)
+        rows = Outcomes.of([self._truth], [found.predicted], [found.scores])
+        origin = self._origin
+        return rows._replace(truth=rows.truth + origin, predicted=rows.predicted + origin)
+
     def _front(self, selection: Selection) -> list[Masks]:
         """The subsets that beat all smaller ones on the searched rows, thinned if they are many."""
         metric = METRICS.get(self._settings.criterion)
-        sign, best = -1 if metric and not metric.higher_is_better else 1, -np.inf
+        sign, best = metric.sign if metric else 1, -np.inf
         front: list[Masks] = []
         for mask, score in selection.by_size.values():
             if sign * score > best:

@@ -7,6 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
+from fsbench.compilation import announcing_compilation
 from fsbench.data.dataset import Dataset
 from fsbench.data.folds import shuffled
 from fsbench.errors import FsbenchError, notice
@@ -28,11 +29,15 @@ QUICK_SECONDS = 0.05
 
 def compile_kernels(plan: Plan, groups: list[list[Task]]) -> None:
     """Here and once, so that workers only have to load them."""
-    for number in sorted({task.series for group in groups for task in group}):
-        series = plan.manifest.series[number]
-        selector, task = plan.selectors[series.selector], plan.splitters[series.dataset].data.task
-        for model in (plan.models[series.classifier], *plan.assessors.values()):
-            warm_up(selector, model, series.settings, task)
+    with announcing_compilation():
+        for number in sorted({task.series for group in groups for task in group}):
+            series = plan.manifest.series[number]
+            selector, task = (
+                plan.selectors[series.selector],
+                plan.splitters[series.dataset].data.task,
+            )
+            for model in (plan.models[series.classifier], *plan.assessors.values()):
+                warm_up(selector, model, series.settings, task)
 
 
 def announce(plan: Plan, groups: list[list[Task]], jobs: int, always: bool) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fsbench.data.design import Design
 from fsbench.data.splits import Splitter
 from fsbench.errors import FsbenchError, notice, unknown
 from fsbench.experiment import entries
@@ -129,7 +130,8 @@ def _methods(resolved: dict[str, Entry[Any]]) -> dict[str, Any]:
     return {label: entry.method for label, entry in resolved.items()}
 
 
-def _facts(label: str, splitter: Splitter, metric: str) -> DatasetFacts:
+def checked_design(splitter: Splitter, label: str) -> Design:
+    """How the data set is split, with notices of what its owner may not know."""
     data, design = splitter.data, splitter.design()
     if design.copies:
         notice(
@@ -141,6 +143,11 @@ def _facts(label: str, splitter: Splitter, metric: str) -> DatasetFacts:
             f"{label}: {shared:,} of the test file's rows have a copy, or a row of their group, in "
             "the training file. Scores on them do not say how new cases will fare."
         )
+    return design
+
+
+def _facts(label: str, splitter: Splitter, metric: str) -> DatasetFacts:
+    data, design = splitter.data, checked_design(splitter, label)
     truth = data.y if data.classes else data.y - data.y.mean()
     whole = Outcomes(np.zeros(data.n_rows, np.int64), truth, truth, np.zeros((data.n_rows, 1)))
     floors = whole.floor(data.majority).metrics(len(data.classes), data.positive)

@@ -129,6 +129,22 @@ class Model:
         dummy = "Classifier" if task == "classification" else "Regressor"
         return Model(f"sklearn.dummy.Dummy{dummy}", {}, task)
 
+    def counterpart(self, data: Dataset) -> Any:
+        """The same model from scikit-learn, for all of these features; None if it has none."""
+        estimator = self.estimator
+        if estimator is None:
+            if (path := self.kind.counterparts.get(data.task)) is None:
+                return None
+            given = {key: value for key, value in self.parameters.items() if value is not None}
+            estimator = pkgutil.resolve_name(path)()
+            if not given.keys() <= estimator.get_params().keys():
+                return None
+            defaults = self.kind.counterpart_options(data.n_features)
+            return estimator.set_params(**defaults | given)
+        from sklearn.base import clone
+
+        return clone(estimator).set_params(**self.defaults_for(data.n_features))
+
     def defaults_for(self, size: int) -> dict[str, Any]:
         """What makes scikit-learn's counterpart the same model, on so many features."""
         defaults = self._built_in.counterpart_options(size) if self._built_in else {}

@@ -68,7 +68,9 @@ class Scorer:
         cv: Folds | None = None,
         **parameters: Any,
     ) -> None:
-        validated(Preprocessing, {"scale": scale, "nominal": nominal, "bins": bins or None}, "Scorer")
+        validated(
+            Preprocessing, {"scale": scale, "nominal": nominal, "bins": bins or None}, "Scorer"
+        )
         model = (
             classifier
             if isinstance(classifier, Model)

@@ -1,6 +1,5 @@
 """What all searches of the same rows with the same criterion have in common."""
 
-from dataclasses import replace
 from functools import partial
 from time import perf_counter
 
@@ -38,6 +37,8 @@ class Landscape:
         self.included = settings.included(data)
         self.free = np.flatnonzero(~self.included if barred is None else ~self.included & ~barred)
         self._metric = METRICS.get(settings.criterion)
+        self.sign = self._metric.sign if self._metric else 1
+        """-1 where the criterion is an error."""
         if self._metric:
             self.criterion = partial(self.scorer.measure, self._metric)
         else:
@@ -62,16 +63,7 @@ class Landscape:
 
     def free_data(self) -> Dataset:
         """A copy of the rows, with the free features alone."""
-        data, free = self.data.take(np.arange(self.data.n_rows)), self.free
-        if len(free) == data.n_features:
-            return data
-        return replace(
-            data,
-            X=data.X[:, free],
-            features=tuple(data.features[f] for f in free),
-            categories=tuple(data.categories[f] for f in free),
-            relevant=(),
-        )
+        return self.data.take(np.arange(self.data.n_rows)).only(self.free)
 
     def whole(self, masks: Masks) -> Masks:
         """Masks of the free features as masks of all."""
@@ -105,9 +97,8 @@ class Landscape:
             found = self.scorer.contenders(metric, max_size)
             if found is not None:
                 return found
-        sign = -1 if metric and not metric.higher_is_better else 1
         return best_of_each_size(
-            lambda masks: sign * self._of_free(masks), len(self.free), max_size
+            lambda masks: self.sign * self._of_free(masks), len(self.free), max_size
         )
 
     def _of_free(self, masks: Masks) -> Floats:

@@ -40,4 +40,6 @@ def warm_up(selector: Selector, model: Model, settings: Settings, task: Task) ->
     objective = Objective(landscape, plain, np.random.default_rng(0))
     objective(np.zeros(3, bool))
     selector.warm_up(objective)
+    if classes:
+        landscape.scorer.decide(np.ones(3, bool))
     _warm.add(key)

@@ -1,5 +1,6 @@
 """Parquet, through pandas."""
 
+from importlib.util import find_spec
 from typing import BinaryIO
 
 import pandas as pd
@@ -10,11 +11,17 @@ from fsbench.data.table import Table
 from fsbench.errors import FsbenchError
 
 
+def require_pyarrow() -> None:
+    if find_spec("pyarrow") is None:
+        raise FsbenchError(
+            'Parquet needs pyarrow. Install fsbench\'s extra: pip install ".[parquet]" in its folder.'
+        )
+
+
 def read_parquet(file: BinaryIO) -> Table:
-    try:
-        from pyarrow import ArrowException, parquet  # type: ignore[import-untyped]
-    except ImportError:
-        raise FsbenchError('Parquet needs pyarrow: pip install "fsbench[parquet]".') from None
+    require_pyarrow()
+    from pyarrow import ArrowException, parquet  # type: ignore[import-untyped]
+
     try:
         layout = parquet.read_metadata(file)
         check_shape(layout.num_rows, layout.num_columns - 1)

@@ -1,0 +1,105 @@
+"""The original file's rows with fewer columns, and every cell as it was."""
+
+import io
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fsbench.data.cells import Interpreter
+from fsbench.data.dataset import Dataset
+from fsbench.data.load import read_table
+from fsbench.data.numerals import decimal_mark
+from fsbench.data.options import ReadOptions
+from fsbench.data.readers.arff import quoted
+from fsbench.data.readers.parquet import require_pyarrow
+from fsbench.data.table import Column, Table
+from fsbench.errors import FsbenchError
+from fsbench.files import replace_file
+
+SUFFIXES = (".csv", ".tsv", ".arff", ".parquet")
+
+
+def check_destination(path: Path, inputs: list[Any]) -> None:
+    """Before any work is done."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise FsbenchError(f"Cannot tell the format of {path}. End it in {', '.join(SUFFIXES)}.")
+    for source in (Path(each).expanduser() for each in inputs if each):
+        if path.exists() and source.exists() and path.samefile(source):
+            raise FsbenchError(f"{path} is the input, which is never overwritten. Name another.")
+    if path.is_dir():
+        raise FsbenchError(f"{path} is a folder. Name a file.")
+    if path.suffix.lower() == ".parquet":
+        require_pyarrow()
+
+
+def write_reduced(
+    source: str, options: ReadOptions, data: Dataset, features: list[str], path: Path
+) -> None:
+    """The features, the target, and any group and time, in the file's order of columns."""
+    table = read_table(source, options)
+    wanted = {*features, data.target, *(key.column for key in (data.groups, data.order) if key)}
+    places = [place for place, column in enumerate(table.columns) if column.name in wanted]
+    columns, suffix = [table.columns[place] for place in places], path.suffix.lower()
+    content: str | bytes
+    if suffix == Path(source).suffix.lower() == ".parquet":  # Every type stays, and the index.
+        whole = pd.read_parquet(source)
+        content = _parquet(whole.iloc[:, [place for place in places if place < whole.shape[1]]])
+    elif suffix == ".parquet":
+        content = _parquet(
+            pd.DataFrame({it.name: _values(it) for it in _typed(columns, table, data, options)})
+        )
+    elif suffix == ".arff":
+        content = _arff(data, _typed(columns, table, data, options))
+    else:
+        frame = pd.DataFrame({column.name: column.as_text().cells for column in columns})
+        comma = "," if table.decimal else ";"  # As the original has it, for its decimal commas.
+        content = frame.to_csv(
+            sep="\t" if suffix == ".tsv" else comma, index=False, lineterminator="\n"
+        )
+    replace_file(path, content)
+
+
+def _typed(
+    columns: list[Column], table: Table, data: Dataset, options: ReadOptions
+) -> list[Column]:
+    """For formats that have types: those that the selection went by. Keys stay text."""
+    read = Interpreter(table, options.decimal or decimal_mark(table), options.missing)
+    numeric = {*data.features, *([] if data.classes else [data.target])} - {*data.nominal}
+    typed = []
+    for column in columns:
+        typer = read.numeric if column.name in numeric else read.nominal
+        with suppress(
+            FsbenchError
+        ):  # A row without a target was never read, and may hold anything.
+            column = typer(column)
+        typed.append(column.as_nominal() if column.is_text else column)
+    return typed
+
+
+def _values(column: Column) -> Any:
+    if column.categories:
+        return pd.Categorical.from_codes(
+            np.nan_to_num(column.cells, nan=-1).astype(int), pd.Index(column.categories)
+        )
+    return column.cells
+
+
+def _parquet(frame: pd.DataFrame) -> bytes:
+    frame.to_parquet(file := io.BytesIO())
+    return file.getvalue()
+
+
+def _arff(data: Dataset, columns: list[Column]) -> str:
+    """The target goes last, where Weka looks for it."""
+    columns = sorted(columns, key=lambda column: column.name == data.target)
+    lines, cells = [f"@relation {quoted(data.name)}"], []
+    for column in columns:
+        labels = list(map(quoted, column.categories))
+        kind = "{" + ",".join(labels) + "}" if labels else "numeric"
+        lines.append(f"@attribute {quoted(column.name)} {kind}")
+        texts = column.decoded(labels, "?") if labels else column.as_text().cells
+        cells.append(np.where(texts == "", "?", texts))
+    return "\n".join([*lines, "@data", *map(",".join, zip(*cells, strict=True)), ""])

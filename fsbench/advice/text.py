@@ -1,0 +1,135 @@
+"""The answer in words and tables, for the terminal and for the page."""
+
+from itertools import pairwise
+
+from fsbench.advice.answer import Advice
+from fsbench.advice.effort import Effort
+from fsbench.analysis.measures import MEASURES
+from fsbench.metrics import METRICS
+from fsbench.report import terminal
+from fsbench.report.table import Table
+from fsbench.report.wording import amount, counted, fixed, listed, percent, sentence
+
+MOST_ROWS = 12
+MOST_NAMES = 20
+
+
+def screen(advice: Advice) -> str:
+    blocks = [terminal.paragraph(headline(advice)), *map(terminal.render, tables(advice))]
+    return terminal.page([*blocks, terminal.paragraph(method(advice))])
+
+
+def headline(advice: Advice) -> str:
+    data, count = advice.workings.data, len(advice.features)
+    if advice.verdict == "nothing":
+        return (
+            f"No features are recommended: no subset of {data.name} is shown to predict "
+            f"{data.target} better than using none."
+        )
+    if count == data.n_features:
+        return f"Keep all {count:,} features of {data.name} to predict {data.target}."
+    keep = f"{count:,} of the {data.n_features:,} features of {data.name} to predict {data.target}"
+    return {
+        "all are better": f"All features together are clearly better. If you need fewer, keep {keep}.",
+        "better than all": f"Keep {keep}. They do clearly better than all features.",
+        "as good as all": f"Keep {keep}. All features are not shown to do better.",
+    }[advice.verdict]
+
+
+def tables(advice: Advice) -> list[Table]:
+    if advice.verdict == "nothing":
+        return [_scores(advice)]
+    return [_features(advice), _scores(advice), *([_sizes(advice)] if advice.by_size else [])]
+
+
+def figure(advice: Advice, value: float) -> str:
+    measure = MEASURES[f"test_{advice.metric}"]
+    return fixed(100 * value, 1) if measure.percent else amount(measure, value)
+
+
+def score_title(advice: Advice) -> str:
+    metric = METRICS[advice.metric]
+    return f"held-out {metric.title}" + {"share": ", in %", "error": " (lower is better)"}.get(
+        metric.unit, ""
+    )
+
+
+def _features(advice: Advice) -> Table:
+    shown, rest = advice.features[:MOST_ROWS], advice.features[MOST_ROWS:]
+    included = advice.workings.settings.include
+    columns = {"Feature": shown}
+    if any(name in advice.stand_ins for name in shown):
+        columns["Could be replaced by"] = [advice.stand_ins.get(name, "") for name in shown]
+    columns["Chosen"] = [
+        "included" if name in included else percent(advice.frequency.get(name, 0)) for name in shown
+    ]
+    title = f"Most useful first, with the share of {counted(advice.workings.splits, 'split')} that chose each"
+    notes = [f"Then {listed(rest, MOST_NAMES)}."] if rest else []
+    return Table.of("features", title, columns, notes=notes, labels=len(columns) - 1)
+
+
+def _scores(advice: Advice) -> Table:
+    rows = {
+        "Selected": advice.selected,
+        f"All {advice.workings.data.n_features:,}": advice.all_features,
+        "None": advice.no_features,
+    }
+    columns = {
+        "Features": list(rows),
+        "Score": [figure(advice, each.score) for each in rows.values()],
+        "95% interval": [
+            f"{figure(advice, it.low)} to {figure(advice, it.high)}" for it in rows.values()
+        ],
+    }
+    return Table.of("scores", sentence(score_title(advice)), columns)
+
+
+def _sizes(advice: Advice) -> Table:
+    sizes = advice.by_size
+    added = [f"+ {listed(now.features[before.size :], 3)}" for before, now in pairwise(sizes)]
+    columns = {
+        "Size": [f"{each.size:,}" for each in sizes],
+        "Score": [figure(advice, each.score) for each in sizes],
+        "Features": [listed(sizes[0].features, 3), *added],
+    }
+    note = "No smaller size here is practically as good as the selection."
+    if advice.enough and advice.enough < len(advice.features):
+        note = f"The smallest size that is practically as good as the selection is {advice.enough}."
+    return Table.of("sizes", "What other sizes would give", columns, notes=[note], prose=True)
+
+
+def method(advice: Advice) -> str:
+    it = advice.workings
+    data, design, effort = it.data, it.design, it.effort
+    rivals = [each.model.title for each in it.efforts if each is not effort]
+    sentences = [
+        f"{sentence(data.task)} of {data.n_rows:,} rows, by {_model(effort)}"
+        + (f"; {listed(rivals)} was tried too." if rivals else "."),
+    ]
+    if data.positive is not None and advice.metric in ("f1", "auc"):
+        sentences.append(f"The positive class is {data.classes[data.positive]}.")
+    splits = {
+        "folds": f"on {counted(it.splits, 'held-out fold')}",
+        "later rows": f"on {counted(int(it.outcomes.run.max()) + 1, 'block')} of later rows, by {design.time}",
+        "test file": "on the test file",
+    }[design.held_out]
+    if design.group:
+        splits += f", with each {design.group} on one side"
+    if design.copies:
+        splits += ", with copied rows on one side"
+    rows = "the training file" if design.held_out == "test file" else "all rows"
+    sentences.append(
+        f"Scores are of the whole procedure, {splits}; the features above are its choice on {rows}."
+        if advice.verdict != "nothing"
+        else f"Scores are of the whole procedure, {splits}."
+    )
+    if effort.rows < data.n_rows:
+        sentences.append(f"Each search used a sample of {effort.rows:,} rows.")
+    if advice.cut:
+        sentences.append(f"The time limit left {listed(advice.cut)}.")
+    return " ".join(sentences)
+
+
+def _model(effort: Effort) -> str:
+    weighted = effort.model.parameters.get("class_weight") == "balanced"
+    return effort.model.title + " with classes weighted equally" * weighted
