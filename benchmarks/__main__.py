@@ -2,20 +2,26 @@ import sys
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import scale, scoring, searching, tooling
+from benchmarks import honesty, scale, scoring, searching, tooling
+from fsbench.engines import ENGINES
 from fsbench.experiment.environment import this_environment
 
 SECTIONS = {
-    "svm": scoring.svm,
+    **{model: scoring.on_bundled_sets(model) for model in ENGINES},
+    "svm-papers": scoring.svm_on_the_papers_sets,
     "large-c": scoring.svm_with_larger_c,
-    "nb": scoring.naive_bayes,
-    "knn": scoring.knn,
+    "settings": scoring.settings,
     "generated": scoring.generated_data,
     "search": searching.against_niapy,
+    "command": searching.through_the_command,
     "exhaustive": searching.exhaustive,
     "cores": tooling.cores,
+    "first-run": tooling.first_run,
+    "select": tooling.select,
     "tools": tooling.tools,
     "scale": scale.limits,
+    "false-alarms": honesty.false_alarms,
+    "coverage": honesty.select,
 }
 
 print(this_environment())

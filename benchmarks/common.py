@@ -5,7 +5,8 @@ import sys
 import time
 
 import numpy as np
-from sklearn.datasets import make_classification
+import pandas as pd
+from sklearn.datasets import make_classification, make_regression
 
 import fsbench
 
@@ -26,17 +27,30 @@ def wall_seconds(work):
     return time.perf_counter() - start
 
 
-def command_seconds(*arguments):
+def command_seconds(*arguments, **options):
     line = [sys.executable, "-m", "fsbench", *map(str, arguments)]
-    return wall_seconds(lambda: subprocess.run(line, check=True, capture_output=True))
+    return wall_seconds(lambda: subprocess.run(line, check=True, capture_output=True, **options))
 
 
-def generated(rows, features, classes=2):
-    informative = max(4, min(20, features // 3))
-    X, y = make_classification(
-        rows, features, n_informative=informative, n_classes=classes, random_state=rows + features
-    )
-    return fsbench.load_dataset((X, y), name=f"{rows:,} x {features:,}, {classes} classes")
+def generated(rows, features, classes=2, levels=0):
+    """With no classes the target is a number, and with `levels` the features are nominal."""
+    shape = {"n_informative": max(4, min(20, features // 3)), "random_state": rows + features}
+    if classes:
+        X, y = make_classification(rows, features, n_classes=classes, **shape)
+    else:
+        X, y = make_regression(rows, features, noise=50, **shape)
+    if levels:
+        X = pd.DataFrame(X).apply(pd.qcut, q=levels, labels=False).astype("category")
+    kind = f"{classes} classes" if classes else "regression"
+    name = f"{rows:,} x {features:,}{' nominal' * bool(levels)}, {kind}"
+    task = "classification" if classes else "regression"
+    return fsbench.load_dataset((X, y), name=name, task=task)
+
+
+def saved(data, folder):
+    table = pd.DataFrame(data.X.round(4), columns=data.features).assign(label=data.y)
+    table.to_csv(path := folder / "data.csv", index=False)
+    return path
 
 
 def random_subsets(n_features, count):

@@ -1,96 +1,130 @@
 """Scoring a subset, beside scikit-learn's cross_val_score on the same folds and data."""
 
-from functools import partial
+import warnings
+from functools import cache, partial
 from statistics import geometric_mean
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
 
 import fsbench
 from benchmarks.common import cpu_seconds, duration, generated, heading, random_subsets, row, times
 from fsbench.data import catalogue
 from fsbench.data.preprocessing import scaled
+from fsbench.scoring.model import Model, engine_named
 
-# Nominal features enter as codes. That gives scikit-learn its least work, and ours is the same.
-ESTIMATORS = {"svm": SVC(gamma="auto"), "nb": GaussianNB(), "knn": KNeighborsClassifier()}
-ABC_SETS = [name for name, entry in catalogue.entries().items() if entry["suite"] == "abc"]
+bundled = cache(fsbench.load_dataset)
+REGRESSION = catalogue.suite("regression")
+CLASSIFICATION = [name for name in catalogue.names() if name not in REGRESSION]
+SLOW_FOLD = 0.15
+"""If scikit-learn takes more seconds than this for one fold, that fold stands for all ten."""
+SCORING = {"auc": "roc_auc"}
 
 
-def side_by_side(data, classifier, scale="zscore", patience=3.0, **parameters):
+def counterpart(data, model, size, **parameters):
+    """scikit-learn's own. Nominal features enter as codes, which gives it its least work."""
+    if model == "nb":
+        return GaussianNB()
+    return Model(model, parameters, data.task).counterpart(data.only(np.arange(size)))
+
+
+def side_by_side(data, model, scale="zscore", metric=None, patience=0.5, **parameters):
     """CPU seconds per subset, theirs and ours, on as many subsets as they do within `patience`."""
-    scorer = fsbench.Scorer(data, classifier, scale=scale, nominal="ordinal", **parameters)
-    X = scaled(data, scale, np.ones(data.n_rows, bool))
-    model = clone(ESTIMATORS[classifier]).set_params(**parameters)
+    metric = metric or ("accuracy" if data.classes else "r2")
+    scorer = fsbench.Scorer(data, model, scale=scale, nominal="ordinal", **parameters)
+    X, splits = scaled(data, scale, np.ones(data.n_rows, bool)), scorer.splits
     masks, spent = random_subsets(data.n_features, 100), []
     for mask in masks:
-        work = partial(cross_val_score, model, X[:, mask], data.y, cv=scorer.splits)
-        spent.append(cpu_seconds(work, at_least=0))
+        estimator = counterpart(data, model, mask.sum(), **parameters)
+        work = partial(
+            cross_val_score, estimator, X[:, mask], data.y, scoring=SCORING.get(metric, metric)
+        )
+        with warnings.catch_warnings(action="ignore"):
+            seconds = cpu_seconds(partial(work, cv=splits[:1]), at_least=0)
+            slow = seconds > SLOW_FOLD
+            spent.append(
+                len(splits) * seconds if slow else cpu_seconds(partial(work, cv=splits), 0)
+            )
         if sum(spent) > patience:
             break
-    scorer.accuracy(masks[:1])
-    if classifier != "nb":  # Whose cost depends on the subset's size alone, not on which it is.
-        masks = masks[: len(spent)]
-    return np.mean(spent), cpu_seconds(lambda: scorer.accuracy(masks)) / len(masks)
+    toy = data.take(np.arange(0, data.n_rows, -(-data.n_rows // 200)))
+    fsbench.Scorer(toy, model, scale=scale, **parameters).score(metric, masks[:1])  # Compiles.
+    batch = masks[: len(spent)]
+    if scorer.engine.cheap:  # As a search asks for them: a generation at a time.
+        batch = np.resize(batch, (30, data.n_features))
+    if sum(spent) < 3:
+        scorer.score(metric, batch)
+    return np.mean(spent), cpu_seconds(lambda: scorer.score(metric, batch), 0.05) / len(batch)
 
 
 def _table(cases):
     heading("Data", "scikit-learn", "fsbench", "Ratio")
-    ratios = []
-    for name, *arguments in cases:
-        theirs, ours = side_by_side(*arguments)
-        ratios.append(theirs / ours)
-        row(name, duration(theirs), duration(ours), times(ratios[-1]))
+    ratios = {}
+    for name, measure in cases:
+        theirs, ours = measure()
+        ratios[name] = theirs / ours
+        row(name, duration(theirs), duration(ours), times(ratios[name]))
+    worst = ", ".join(
+        f"{name} {times(ratios[name])}" for name in sorted(ratios, key=ratios.get)[:3]
+    )
     row(
-        "**Geometric mean (worst)**",
-        "",
-        "",
-        f"**{times(geometric_mean(ratios))}** ({times(min(ratios))})",
+        "**Geometric mean**", "", f"Worst: {worst}", f"**{times(geometric_mean(ratios.values()))}**"
     )
 
 
-def svm():
-    """SVM"""
+def on_bundled_sets(model):
+    names = {"ridge": REGRESSION, **dict.fromkeys(["nb", "svm", "logistic"], CLASSIFICATION)}
+
+    def section():
+        sets = names.get(model, catalogue.names())
+        _table((name, partial(side_by_side, bundled(name), model)) for name in sets)
+
+    section.__doc__ = f"{model}, on the bundled sets"
+    return section
+
+
+def svm_on_the_papers_sets():
+    """svm, on the ABC paper's sets"""
     _table(
-        (f"{name}, {word}", fsbench.load_dataset(name), "svm", scale, 10.0)
-        for name in ABC_SETS
+        (f"{name}, {word}", partial(side_by_side, bundled(name), "svm", scale))
+        for name in catalogue.suite("abc")
         for scale, word in (("none", "raw"), ("zscore", "z-scored"))
     )
 
 
 def svm_with_larger_c():
-    """SVM with a larger C"""
-    heading("Data, z-scored", "C = 10", "C = 100", "C = 1000")
-    for name in ("diabetes", "glass", "sonar", "wdbc"):
-        pairs = [side_by_side(fsbench.load_dataset(name), "svm", C=C) for C in (10, 100, 1000)]
-        row(name, *(times(theirs / ours) for theirs, ours in pairs))
+    """svm, with a larger C"""
+    _table(
+        (f"{name}, C = {C}", partial(side_by_side, bundled(name), "svm", C=C))
+        for name in ("diabetes", "glass", "sonar", "wdbc", "credit", "tic-tac-toe", "wisconsin")
+        for C in (10, 100, 1000)
+    )
 
 
-def naive_bayes():
-    """Naive Bayes"""
-    _table((name, fsbench.load_dataset(name), "nb") for name in catalogue.names())
-
-
-def knn():
-    """5 nearest neighbours"""
-    _table((name, fsbench.load_dataset(name), "knn") for name in catalogue.names())
+def settings():
+    """Other metrics, and class weights, on credit"""
+    variants = [{"metric": "f1"}, {"metric": "auc"}, {"class_weight": "balanced"}]
+    heading("Model", "F1", "AUC", "Class weights")
+    for model in ("svm", "nb", "logistic", "knn", "tree", "forest"):
+        usable = variants[:2] if model == "knn" else variants  # scikit-learn's has no weights.
+        pairs = [side_by_side(bundled("credit"), model, **each) for each in usable]
+        row(model, *(times(theirs / ours) for theirs, ours in pairs))
 
 
 def generated_data():
     """Generated data"""
-    heading("Data", *ESTIMATORS)
-    for shape in (
-        (100, 20),
-        (500, 40, 4),
-        (2000, 30),
-        (2000, 300, 5),
-        (200, 20_000),
-        (20_000, 6),
-        (20_000, 100),
-    ):
-        data = generated(*shape)
-        pairs = [side_by_side(data, classifier) for classifier in ESTIMATORS]
-        row(data.name, *(f"{duration(ours)}, {times(theirs / ours)}" for theirs, ours in pairs))
+    shapes = [
+        {"rows": 3772, "features": 29},
+        {"rows": 150, "features": 8000},
+        {"rows": 15_000, "features": 40},
+        {"rows": 2500, "features": 50, "levels": 6},
+        {"rows": 3000, "features": 36, "classes": 15},
+        {"rows": 1500, "features": 300, "classes": 3},
+        {"rows": 3000, "features": 24, "classes": 0},
+    ]
+    models = ["svm", "nb", "logistic", "ridge", "knn", "tree", "forest"]
+    heading("Data", *models)
+    for data in (generated(**shape) for shape in shapes):
+        pairs = [data.task in engine_named(it).tasks and side_by_side(data, it) for it in models]
+        row(data.name, *(times(pair[0] / pair[1]) if pair else "" for pair in pairs))

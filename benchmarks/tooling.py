@@ -2,15 +2,25 @@
 
 import contextlib
 import io
+import os
 import shutil
+import subprocess
+import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 import fsbench
-from benchmarks.common import command_seconds, duration, generated, heading, row, wall_seconds
+from benchmarks.common import (
+    command_seconds,
+    duration,
+    generated,
+    heading,
+    row,
+    saved,
+    wall_seconds,
+)
 from fsbench.cli import main
 from fsbench.data.information import Information
 
@@ -37,6 +47,44 @@ def cores():
         row(name, duration(one), duration(two), f"{one / two:.2f}x")
 
 
+def first_run():
+    """A small file, before and after compilation"""
+    heading("Command", "First time", "Again")
+    cases = Path(__file__).parents[1] / "tests/validation/cases"
+    commands = {
+        "`run --data`, balanced classes": ["run", "--data", "wine"],
+        "`run --data`, imbalanced classes": ["run", "--data", cases / "rare-positives.csv"],
+        "`run --data`, a numeric target": ["run", "--data", "progression"],
+        "`select`": ["select", "wine"],
+    }
+    for name, arguments in commands.items():
+        with tempfile.TemporaryDirectory() as cache:
+            seconds, env = [], os.environ | {"NUMBA_CACHE_DIR": cache}
+            for _ in range(2):
+                with tempfile.TemporaryDirectory() as folder:
+                    seconds.append(command_seconds(*arguments, env=env, cwd=folder))
+        row(name, *map(duration, seconds))
+
+
+def select():
+    """`select` on a CSV file, on two cores"""
+    heading("Data", "Time", "Peak memory", "Model", "Features kept")
+    script = (
+        "import re, sys, fsbench; it = fsbench.select(sys.argv[1]);"
+        "print(re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1], it.model, len(it.features))"
+    )
+    for shape in [(1000, 50), (1000, 50, 0), (6000, 85), (100, 20_000), (100_000, 100)]:
+        with tempfile.TemporaryDirectory() as folder:
+            line = [sys.executable, "-c", script, saved(data := generated(*shape), Path(folder))]
+            for _ in range(2 if shape[0] == 1000 else 1):  # The first may compile.
+                start = time.perf_counter()
+                kilobytes, *found = subprocess.check_output(
+                    line, stderr=subprocess.DEVNULL, text=True
+                ).split()
+                seconds = time.perf_counter() - start
+        row(data.name, duration(seconds), f"{int(kilobytes) / 2**20:.1f} GB", *found)
+
+
 def _both(name, *arguments, api=None):
     """Python's figure is a second call in a live process, so it has no imports in it."""
 
@@ -57,9 +105,7 @@ def tools():
         folder = Path(name)
         _both("Load sonar", "datasets", "sonar", api=lambda: fsbench.load_dataset("sonar"))
         for shape in ((10_000, 100), (100_000, 100), (200, 2000), (200, 20_000)):
-            data, path = generated(*shape), folder / "data.csv"
-            table = pd.DataFrame(data.X.round(4), columns=data.features).assign(label=data.y)
-            table.to_csv(path, index=False)
+            path = saved(data := generated(*shape), folder)
             size = f"{shape[0]:,} x {shape[1]:,}"
             _both(
                 f"Load a CSV of {size}", "datasets", path, api=partial(fsbench.load_dataset, path)

@@ -133,6 +133,8 @@ class Metric:
     """From 0 to 1; at most 1, and maybe negative; or in the target's unit, and better if lower."""
     searchable: bool = True
     """Whether it can be a criterion. A constant prediction could maximise the others."""
+    has_chance_level: bool = False
+    """Whether a constant prediction scores the same on it, whatever the class sizes."""
     worth: Callable[[Ints], Ints] | None = None
     """If it is the weighted share of rows that are right: each row's weight, from its class."""
 
@@ -168,11 +170,12 @@ METRICS = {
             "balanced accuracy",
             "counts",
             lambda counts, _: _sensitivity(counts, None),
+            has_chance_level=True,
             worth=_equal_classes,
         ),
         Metric("f1", "F1", "counts", _f1),
-        Metric("mcc", "MCC", "counts", _mcc, "signed"),
-        Metric("auc", "AUC", "areas", _of_class),
+        Metric("mcc", "MCC", "counts", _mcc, "signed", has_chance_level=True),
+        Metric("auc", "AUC", "areas", _of_class, has_chance_level=True),
         Metric("sensitivity", "sensitivity", "counts", _sensitivity, searchable=False),
         Metric("specificity", "specificity", "counts", _specificity, searchable=False),
         Metric("precision", "precision", "counts", _precision, searchable=False),

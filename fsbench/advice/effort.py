@@ -38,7 +38,7 @@ class Workload:
 
 def usual_allowance(data: Dataset) -> float:
     """CPU seconds, as the engines estimate them: a few for a small table, at most half a minute."""
-    return float(np.clip(data.X.size / 8000, 5, 30))
+    return float(np.clip(data.X.size / 6000, 8, 30))
 
 
 def workload(data: Dataset, stated: Any, metric: str, allowance: float) -> Workload:
@@ -54,10 +54,12 @@ def workload(data: Dataset, stated: Any, metric: str, allowance: float) -> Workl
 
     models = [entry(stated or ("logistic" if data.classes else "ridge"))]
     if stated is None:
-        leafy = {"name": "tree", "min_samples_leaf": max(5, data.n_rows // 1000)}
-        flexible = (entry(keys) for keys in ["svm", "forest", leafy][not data.classes :])
+        small_forest = {"name": "forest", "n_estimators": 25}
+        leafy_tree = {"name": "tree", "min_samples_leaf": max(5, data.n_rows // 1000)}
+        flexible_models = ["svm"] * bool(data.classes) + ["forest", small_forest, leafy_tree]
+        flexible = (entry(keys) for keys in flexible_models)
         for model, label in flexible:
-            if data.n_rows <= model.kind.max_rows and least(model) <= allowance * 0.6:
+            if data.n_rows <= model.kind.max_rows and least(model) <= allowance * 0.8:
                 models.append((model, label))
                 break
     needed = sum(least(model) for model, _ in models)
@@ -84,7 +86,7 @@ def _price(model: Model, data: Dataset, rows: int, folds: int, size: int = 0) ->
     """Seconds to cross-validate a subset, by default one of a usual size."""
     size = size or min(30, -(-data.n_features // 2))
     columns = size * float(np.maximum(1, data.n_categories).mean())
-    return model.kind.seconds(rows, columns, len(data.classes)) * (folds + 2) / 12
+    return model.seconds(rows, columns, len(data.classes)) * (folds + 2) / 12
 
 
 def _assessment(model: Model, data: Dataset) -> float:

@@ -35,6 +35,10 @@ class Jackknife:
     def __init__(self, rows: Outcomes, part: Ints, data: Dataset, metric: Metric) -> None:
         self._metric, self._data = metric, data
         self._truth = rows.truth
+        is_constant = np.ptp(rows.predicted) == 0 and (
+            rows.scores is None or not np.ptp(rows.scores)
+        )
+        self._is_chance = is_constant and metric.has_chance_level
         self._widening = OVERLAP if rows.run.any() else 1.0
         self.score = self._score(rows)
         parts = np.unique(part)
@@ -44,7 +48,11 @@ class Jackknife:
 
     def estimate(self) -> Estimate:
         low, high = _interval(self.score, self._rests, self._widening)
-        if self._metric.unit == "share":  # Parts that agree, as at 100%, prove less than it seems.
+        if self._is_chance:
+            low = high = self.score
+        elif (
+            self._metric.unit == "share"
+        ):  # Parts that agree, as at 100%, prove less than it seems.
             least, most = _wilson(self.score, self._metric.cases(self._truth))
             low, high = max(0, np.fmin(low, least)), min(1, np.fmax(high, most))
         elif self._metric.unit == "signed":

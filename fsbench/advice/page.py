@@ -15,7 +15,7 @@ from fsbench.errors import FsbenchError
 from fsbench.files import replace_file
 from fsbench.metrics import METRICS
 from fsbench.report.canvas import COLOURS, WIDTH, Plot, legible, theme
-from fsbench.report.folder import templates
+from fsbench.report.folder import html_templates
 from fsbench.report.wording import sentence
 
 NAME = "selection.html"
@@ -37,7 +37,7 @@ def write_page(advice: Advice, folder: Path) -> Path:
     with theme():
         plots = list(_plots(advice))
     page = (
-        templates(autoescape=True)
+        html_templates()
         .get_template("selection.html")
         .render(
             name=advice.workings.data.name,

@@ -13,13 +13,13 @@ from fsbench.data.dataset import Dataset
 from fsbench.data.load import read_table
 from fsbench.data.numerals import decimal_mark
 from fsbench.data.options import ReadOptions
-from fsbench.data.readers.arff import quoted
 from fsbench.data.readers.parquet import require_pyarrow
 from fsbench.data.table import Column, Table
 from fsbench.errors import FsbenchError
 from fsbench.files import replace_file
 
 SUFFIXES = (".csv", ".tsv", ".arff", ".parquet")
+_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r"})
 
 
 def check_destination(path: Path, inputs: list[Any]) -> None:
@@ -95,11 +95,16 @@ def _parquet(frame: pd.DataFrame) -> bytes:
 def _arff(data: Dataset, columns: list[Column]) -> str:
     """The target goes last, where Weka looks for it."""
     columns = sorted(columns, key=lambda column: column.name == data.target)
-    lines, cells = [f"@relation {quoted(data.name)}"], []
+    lines, cells = [f"@relation {_quoted(data.name)}"], []
     for column in columns:
-        labels = list(map(quoted, column.categories))
+        labels = list(map(_quoted, column.categories))
         kind = "{" + ",".join(labels) + "}" if labels else "numeric"
-        lines.append(f"@attribute {quoted(column.name)} {kind}")
+        lines.append(f"@attribute {_quoted(column.name)} {kind}")
         texts = column.decoded(labels, "?") if labels else column.as_text().cells
         cells.append(np.where(texts == "", "?", texts))
     return "\n".join([*lines, "@data", *map(",".join, zip(*cells, strict=True)), ""])
+
+
+def _quoted(text: str) -> str:
+    """With Weka's escapes."""
+    return "'" + text.translate(_ESCAPES) + "'"

@@ -100,6 +100,11 @@ class Model:
 
         return {"scale": "none"} if needs_counts(self.estimator) else {}
 
+    def seconds(self, rows: int, columns: float, classes: int) -> float:
+        """The engine's estimate, which for an ensemble is of 100 members."""
+        members = self.parameters.get("n_estimators") or 100
+        return float(self.kind.seconds(rows, columns, classes) * members / 100)
+
     def check_size(self, data: Dataset, folds: int) -> None:
         """Refuse, before any work, what would not fit in memory or in a working day."""
         engine = self._built_in or self.kind

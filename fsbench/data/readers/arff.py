@@ -146,7 +146,7 @@ class _Normaliser:
         self.names.append(_unquoted(name))
         self.kinds.append(kind)
         self.unfit.append(_UNFIT.get(word, ""))
-        written = kind if isinstance(kind, str) else "{" + ",".join(map(quoted, kind)) + "}"
+        written = kind if isinstance(kind, str) else "{" + ",".join(map(_quoted, kind)) + "}"
         return f"@attribute a{len(self.names)} {written}"
 
     def _row(self, row: str) -> str:
@@ -190,7 +190,7 @@ class _Normaliser:
     def _canonical(self, cell: str) -> str:
         if cell in ("", "?", "<null>") or cell in self.missing:
             return "?"
-        return quoted(_unquoted(cell)) if _SPECIAL.search(cell) else cell
+        return _quoted(_unquoted(cell)) if _SPECIAL.search(cell) else cell
 
     def _error(self, problem: str) -> FsbenchError:
         return FsbenchError(f"line {self.line}: {problem}")
@@ -207,7 +207,7 @@ def _unquoted(value: str) -> str:
     return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), value[1:-1])
 
 
-def quoted(value: str) -> str:
+def _quoted(value: str) -> str:
     return "'" + value.replace("\\", "\\134").replace("'", "\\047").replace("\n", "\\n") + "'"
 
 

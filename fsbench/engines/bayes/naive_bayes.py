@@ -49,6 +49,10 @@ class NaiveBayes(Engine):
     def enumerable(cls, data: Dataset) -> int:
         return 2**26 if table_bytes(data, data.n_rows) <= TABLE_BYTES else 2**16
 
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int) -> float:
+        return 2e-5 + 1e-9 * rows * columns * classes
+
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
         data = problem.data

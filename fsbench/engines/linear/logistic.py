@@ -54,6 +54,10 @@ class Logistic(Engine):
         C: PositiveFloat = 1.0
         class_weight: ClassWeight = None
 
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int) -> float:
+        return 3e-4 + 1.5e-8 * rows * columns * (classes - 1) * (1 + min(rows, columns) / 60)
+
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
         design = self._design = Design(problem)

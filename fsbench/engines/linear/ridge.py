@@ -41,6 +41,10 @@ class Ridge(Engine):
     def enumerable(cls, data: Dataset) -> int:
         return 2**20
 
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int) -> float:
+        return 2e-5 + 2e-9 * rows * columns * (1 + min(rows, columns) / 60)
+
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
         self._alpha, self._design = float(options.alpha), Design(problem)

@@ -29,6 +29,10 @@ class NearestNeighbours(Engine):
         n_neighbors: int = Field(5, ge=1)
         class_weight: ClassWeight = None
 
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int) -> float:
+        return 1e-4 + rows**2 * (3e-10 + 1.2e-11 * columns)
+
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
         n_neighbors = options.n_neighbors

@@ -37,6 +37,10 @@ class Forest(Cart):
             unset = {"max_features"} - self.model_fields_set
             return {key: value for key, value in dump(self).items() if key not in unset}
 
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int) -> float:
+        return rows * (math.sqrt(columns) * (8e-6 + 3e-6 * classes) if classes else 3e-5 * columns)
+
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
         if problem.data.classes and "max_features" not in options.model_fields_set:

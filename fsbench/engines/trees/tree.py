@@ -21,6 +21,10 @@ class Tree(Cart):
         "regression": "sklearn.tree.DecisionTreeRegressor",
     }
 
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int) -> float:
+        return 2e-4 + 3e-7 * rows * columns * (1 + (classes or 6) / 8)
+
     def __init__(self, problem: Problem, options: CartOptions) -> None:
         super().__init__(problem, options)
         codes = self._table.codes[:, self._learnt]

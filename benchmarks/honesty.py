@@ -1,0 +1,109 @@
+"""How often fsbench's claims are wrong, on generated data whose truth is known.
+
+The tests run the first few trials of the same functions.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import fsbench
+from benchmarks.common import heading, row
+from fsbench.analysis.measures import MEASURES
+from fsbench.analysis.pairs import pairwise_tests
+from fsbench.analysis.runs import measure_runs
+from fsbench.data.dataset import RowKey
+from fsbench.experiment.store import read_results
+
+KINDS = ["balanced", "imbalanced", "four classes", "grouped", "dated", "regression"]
+DESIGNS = ["nothing held out", "balanced", "grouped", "few groups", "dated", "panel", "test file"]
+FRESH_ROWS = 6000
+
+
+def drawn(kind, seed, rows, features, signal):
+    """The first three features carry the signal. Subjects differ, and days drift."""
+    rng, numbers = np.random.default_rng([seed, rows]), np.arange(rows)
+    X, noise, keys = rng.normal(size=(rows, features)), rng.normal(size=rows), {}
+    if kind in ("grouped", "few groups", "panel"):
+        subject = {"grouped": numbers // 4, "few groups": numbers % 6, "panel": numbers % 12}[kind]
+        X, noise = (X + X[subject] * 2) / 5**0.5, (noise + rng.normal(size=rows)[subject]) / 2**0.5
+        keys["groups"] = RowKey("subject", subject)
+    if kind in ("dated", "panel"):
+        for day in range(1, rows):
+            X[day] = 0.8 * X[day - 1] + 0.6 * X[day]
+            noise[day] = 0.5 * noise[day - 1] + 0.75**0.5 * noise[day]
+        keys["order"] = RowKey("day", numbers // (12 if kind == "panel" else 1))
+    if kind == "test file":
+        keys["test_rows"] = numbers >= rows * 2 // 3
+    latent = signal * X[:, :3] @ [1, 0.7, 0.4] + noise
+    cuts = {"imbalanced": [1.28], "four classes": [-0.67, 0, 0.67]}.get(kind, [0])
+    y = np.digitize(latent / np.sqrt(1 + 1.65 * signal**2), cuts)
+    classes = tuple(map(str, range(len(cuts) + 1)))
+    if kind == "regression":
+        y, classes = latent, ()
+    names = tuple(f"x{number}" for number in range(features))
+    return fsbench.Dataset(f"trial{seed}", X, y, names, ((),) * features, classes, **keys)
+
+
+def fresh_score(advice, fresh):
+    """Of the chosen features and model, fitted to all rows."""
+    it, known = advice.workings, advice.workings.data
+    both = replace(
+        known, X=np.r_[known.X, fresh.X], y=np.r_[known.y, fresh.y], groups=None, order=None
+    )
+    scorer = fsbench.Scorer(both, it.effort.model, held_out=np.arange(both.n_rows) >= known.n_rows)
+    return scorer.score(advice.metric, np.isin(known.features, advice.features))[0]
+
+
+def covered(kind, seed, **options):
+    """Whether the interval holds the score on fresh rows; None if there was no finding."""
+    rows, features = [(150, 10), (300, 30), (400, 12)][seed % 3]
+    advice = fsbench.select(drawn(kind, seed, rows, features, 1.0), jobs=1, **options)
+    if not advice.features:
+        return None
+    truth = fresh_score(advice, drawn(kind, seed, FRESH_ROWS, features, 1.0))
+    return advice.selected.low <= truth <= advice.selected.high
+
+
+def finds_something_in_noise(kind, seed, **options):
+    rows, features = [(60, 100), (150, 10), (300, 30)][seed % 3]
+    return bool(fsbench.select(drawn(kind, seed, rows, features, 0.0), jobs=1, **options).features)
+
+
+def called_different(design, trials, rival, signal=0.7, rows=120):
+    """By measure, the share of data sets on which `pso` and a rival get a verdict."""
+    config = {
+        "datasets": [drawn(design, seed, rows, 10, signal) for seed in range(trials)],
+        "classifiers": ["nb"],
+        "selectors": ["pso", {"name": "pso", "label": "rival", **rival}],
+        "validation": "none" if design == "nothing held out" else "held-out",
+    }
+    with TemporaryDirectory() as folder:
+        fsbench.run(config, folder, baselines=False, budget=60, jobs=1)
+        results = read_results(Path(folder))
+    runs = measure_runs(results)
+    return [
+        (pairwise_tests(runs, MEASURES[name])["verdict"] != "tie").mean()
+        for name in (results.manifest.headline, "n_features", "evaluations_to_best")
+    ]
+
+
+def false_alarms(trials=200):
+    """One selector under two labels"""
+    heading("Design", "Accuracy", "Features", "Evaluations to best", "A real difference, found")
+    for design in DESIGNS:
+        power = called_different(design, trials // 5, {"budget": 1, "max_features": 1}, 1.5, 360)[0]
+        row(design, *(f"{share:.1%}" for share in [*called_different(design, trials, {}), power]))
+
+
+def select(trials=60):
+    """The intervals and findings of select"""
+    heading("Data", "Files with a finding", "Interval covers", "Findings in noise")
+    for kind in KINDS:
+        hits = [hit for seed in range(trials) if (hit := covered(kind, seed)) is not None]
+        alarms = sum(finds_something_in_noise(kind, seed) for seed in range(trials))
+        row(
+            kind, f"{len(hits)} of {trials}", f"{sum(hits)} of {len(hits)}", f"{alarms} of {trials}"
+        )

@@ -1,0 +1,161 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import bundled
+
+import fsbench
+from benchmarks import honesty
+from fsbench.advice.effort import usual_allowance, workload
+
+CASES = Path(__file__).parents[1] / "validation/cases"
+
+
+def flowing(text):
+    return " ".join(text.split())
+
+
+def frame_with(rows=200, seed=0):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.normal(size=(rows, 6)), columns=list("abcdef")), rng.normal(size=rows)
+
+
+def test_rare_positives_give_the_two_relevant_features(fsbench_command):
+    found = json.loads(fsbench_command("select", CASES / "rare-positives.csv", "--json").stdout)
+    assert sorted(found["features"]) == ["f2", "f5"] and found["metric"] == "balanced_accuracy"
+    assert found["selected"]["low"] < 0.75 < found["selected"]["high"]
+    assert found["no_features"] == {"score": 0.5, "low": 0.5, "high": 0.5}
+    assert found["all_features"].keys() == {"score", "low", "high"}
+    assert [(it["size"], len(it["features"])) for it in found["by_size"]] == [
+        (n, n) for n in (1, 2, 3, 5)
+    ]
+    assert not {"constant", "empty"} & {*found["by_size"][-1]["features"], *found["frequency"]}
+
+
+@pytest.mark.parametrize("name", ["repeated-subjects", "oversampled-duplicates", "drifting-series"])
+def test_a_leak_is_no_finding(name):
+    advice = fsbench.select(CASES / f"{name}.csv")
+    assert advice.features == [] and "No features are recommended" in flowing(str(advice))
+    assert advice.selected.score < 0.65
+
+
+def test_the_answer_fits_one_screen_and_is_repeatable(fsbench_command):
+    said = fsbench_command("select", "sonar", "--model", "nb", "--jobs", 2).stdout
+    assert len(said.splitlines()) <= 50 and max(map(len, said.splitlines())) <= 80
+    assert said == str(fsbench.select("sonar", model="nb", jobs=1))
+
+
+def test_features_come_most_useful_first_with_their_stand_ins():
+    X, noise = frame_with(400)
+    X["twin"] = X.c + noise / 50
+    advice = fsbench.select(X.assign(y=X.a + 3 * X.c + 2 * X.e + noise[::-1] / 2), max_features=3)
+    first, *others = advice.features
+    assert {first, advice.stand_ins[first]} == {"c", "twin"} and others == ["e", "a"]
+    assert advice.stand_ins.keys() == {first} and advice.frequency["a"] == 1
+    assert (advice.metric, advice.model, advice.enough) == ("r2", "ridge", 3)
+    assert [it.score for it in advice.by_size] == pytest.approx(
+        [9 / 14.25, 13 / 14.25, 14 / 14.25], abs=0.06
+    )
+
+
+def test_a_flexible_model_is_taken_where_features_work_only_together():
+    X, _ = frame_with(300)
+    advice = fsbench.select(X.assign(y=np.where(X.b * X.d > 0, "same", "other")))
+    assert advice.model == "svm" and sorted(advice.features) == ["b", "d"]
+
+
+def test_it_says_when_all_features_are_clearly_better():
+    X, noise = frame_with()
+    advice = fsbench.select(
+        X.assign(y=X.sum(axis=1) + noise), max_features=2, metric="rmse", model="ridge"
+    )
+    assert advice.verdict == "all are better" and len(advice.features) == 2
+    assert advice.all_features.high < advice.selected.low < advice.no_features.score
+    assert "All features together are clearly better" in flowing(str(advice))
+
+
+def test_included_features_lead_every_subset(fsbench_command):
+    options = ("--include", "age", "--include", "chol", "--model", "nb", "--json")
+    found = json.loads(fsbench_command("select", "heart-c", *options).stdout)
+    for features in (found["features"], *(it["features"] for it in found["by_size"])):
+        assert features[:2] == ["age", "chol"]
+    assert (
+        "Did you mean 'age'"
+        in fsbench_command("select", "heart-c", "--include", "aeg", status=1).stderr
+    )
+
+
+def test_keep_points_to_include(fsbench_command):
+    assert (
+        "--include"
+        in fsbench_command("datasets", CASES / "rare-positives.csv", "--keep", "f1").stderr
+    )
+    kept = fsbench_command("datasets", CASES / "numeric-copy-of-class.csv", "--keep", "copy_of")
+    assert "--include" not in kept.stderr
+
+
+def test_a_test_file_decides_the_score_and_never_the_features():
+    X, noise = frame_with(300)
+    frame = X.assign(y=np.where(X.a + noise / 2 > 0, "yes", "no"))
+    train, test = frame[:200], frame[200:]
+    true, false = (
+        fsbench.select(train, test=rows, model="logistic", metric="auc")
+        for rows in (test, test.assign(a=-test.a))
+    )
+    assert true.selected.score > 0.85 > 0.2 > false.selected.score
+    assert true.frequency == false.frequency and true.workings.splits > 1
+    assert [it.features for it in true.by_size] == [it.features for it in false.by_size]
+
+
+def test_a_time_limit_says_what_it_cut(monkeypatch):
+    monkeypatch.setattr("fsbench.advice.selecting.monotonic", lambda: 0)
+    monkeypatch.setattr("fsbench.advice.threads.monotonic", lambda: 0)
+    advice = fsbench.select("wdbc", time_limit=0.6, jobs=1)
+    assert advice.cut and "The time limit left" in flowing(str(advice))
+    assert fsbench.select("iris", time_limit=1000).cut == []
+    monkeypatch.setattr("fsbench.advice.threads.monotonic", lambda: 1)
+    with pytest.raises(fsbench.FsbenchError, match="time ran out"):
+        fsbench.select("wdbc", time_limit=1)
+
+
+def test_effort_shrinks_as_the_data_grow():
+    data = bundled("waveform")
+    small, large = data.take(np.arange(300)), data.take(np.arange(200_000) % 5000)
+    few, many = (workload(it, None, "accuracy", usual_allowance(it)) for it in (small, large))
+    assert [it.label for it in few.efforts] == ["logistic", "svm"] and few.efforts[0].rows == 300
+    assert "svm" not in [it.label for it in many.efforts] and many.efforts[0].rows < 200_000
+
+
+def test_intervals_cover_the_score_on_fresh_rows():
+    trials = [(kind, seed) for kind in honesty.KINDS for seed in range(5)]
+    hits = [
+        honesty.covered(*it, model="ridge" if it[0] == "regression" else "logistic")
+        for it in trials
+    ]
+    # A true rate of 95% gives more than 4 misses of 30 about once in 60 times.
+    assert hits.count(None) <= 5 and hits.count(False) <= 4
+
+
+def test_noise_is_seldom_a_finding():
+    trials = [(kind, seed) for kind in honesty.KINDS[:5] for seed in range(6)]
+    assert sum(honesty.finds_something_in_noise(*it, model="logistic") for it in trials) <= 3
+
+
+@pytest.mark.parametrize("source", ["mine.csv", "progression"])
+def test_the_page_has_three_figures_and_shows_names_as_text(source, tmp_path, fsbench_command):
+    X, noise = frame_with()
+    X.assign(y=np.where(X.a + noise > 0, "<b>", "$x$")).rename(columns={"a": "<script>"}).to_csv(
+        tmp_path / "mine.csv", index=False
+    )
+    model = ("--model", "nb" if source == "mine.csv" else "ridge")
+    fsbench_command("select", source, *model, "--out", "o")
+    page = (tmp_path / "o/selection.html").read_text("utf-8")
+    assert page.count("<img") == 3 and not re.search("<script|<b>", page)
+    assert ("residuals" in page) == (source == "progression")
+    (tmp_path / "o/selection.html").write_text("my own")
+    assert (
+        "not written by fsbench" in fsbench_command("select", source, "--out", "o", status=1).stderr
+    )
