@@ -71,7 +71,8 @@ def select():
     heading("Data", "Time", "Peak memory", "Model", "Features kept")
     script = (
         "import re, sys, fsbench; it = fsbench.select(sys.argv[1]);"
-        "print(re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1], it.model, len(it.features))"
+        "peak = re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1];"
+        "print(peak, it.model, len(it.features))"
     )
     for shape in [(1000, 50), (1000, 50, 0), (6000, 85), (100, 20_000), (100_000, 100)]:
         with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,7 @@ from numba.core.event import Listener, install_listener
 from fsbench.errors import notice
 
 
-class Compilation(Listener):
+class Compilation(Listener):  # type: ignore[misc]
     def __init__(self) -> None:
         self.seconds = self._began = 0.0
         self._depth = 0

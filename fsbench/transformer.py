@@ -115,7 +115,9 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         else:
             X, _ = validate_data(self, X, y, accept_sparse=True, ensure_all_finite="allow-nan")
         labels = column_or_1d(y, warn=True)
-        data = dataset_from_arrays(X, y if isinstance(y, pd.Series) else labels, task=self._task())
+        data = dataset_from_arrays(
+            X, y if isinstance(y, pd.Series | pd.DataFrame) else labels, task=self._task()
+        )
         if len(data.classes) == 1:
             raise FsbenchError("y has only one class, so no feature can help to predict it.")
 

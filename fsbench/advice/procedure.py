@@ -6,6 +6,7 @@ that of the whole procedure.
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class Procedure:
     splitter: Splitter
     selector: Entry[Selector]
     efforts: list[Effort]
-    stated: dict[str, object]
+    stated: dict[str, Any]
     """The settings that the user gave."""
     seed: int
 

@@ -30,7 +30,7 @@ def headline(advice: Advice) -> str:
         return f"Keep all {count:,} features of {data.name} to predict {data.target}."
     keep = f"{count:,} of the {data.n_features:,} features of {data.name} to predict {data.target}"
     return {
-        "all are better": f"All features together are clearly better. If you need fewer, keep {keep}.",
+        "all are better": f"All features together are clearly better. For fewer, keep {keep}.",
         "better than all": f"Keep {keep}. They do clearly better than all features.",
         "as good as all": f"Keep {keep}. All features are not shown to do better.",
     }[advice.verdict]
@@ -56,14 +56,14 @@ def score_title(advice: Advice) -> str:
 
 def _features(advice: Advice) -> Table:
     shown, rest = advice.features[:MOST_ROWS], advice.features[MOST_ROWS:]
-    included = advice.workings.settings.include
+    included, splits = advice.workings.settings.include, counted(advice.workings.splits, "split")
     columns = {"Feature": shown}
     if any(name in advice.stand_ins for name in shown):
         columns["Could be replaced by"] = [advice.stand_ins.get(name, "") for name in shown]
     columns["Chosen"] = [
         "included" if name in included else percent(advice.frequency.get(name, 0)) for name in shown
     ]
-    title = f"Most useful first, with the share of {counted(advice.workings.splits, 'split')} that chose each"
+    title = f"Most useful first, with the share of {splits} that chose each"
     notes = [f"Then {listed(rest, MOST_NAMES)}."] if rest else []
     return Table.of("features", title, columns, notes=notes, labels=len(columns) - 1)
 
@@ -108,9 +108,10 @@ def method(advice: Advice) -> str:
     ]
     if data.positive is not None and advice.metric in ("f1", "auc"):
         sentences.append(f"The positive class is {data.classes[data.positive]}.")
+    assessed = int(it.outcomes.run.max()) + 1
     splits = {
-        "folds": f"on {counted(it.splits, 'held-out fold')}",
-        "later rows": f"on {counted(int(it.outcomes.run.max()) + 1, 'block')} of later rows, by {design.time}",
+        "folds": f"on {counted(assessed, 'held-out fold')}",
+        "later rows": f"on {counted(assessed, 'block')} of later rows, by {design.time}",
         "test file": "on the test file",
     }[design.held_out]
     if design.group:
@@ -118,11 +119,8 @@ def method(advice: Advice) -> str:
     if design.copies:
         splits += ", with copied rows on one side"
     rows = "the training file" if design.held_out == "test file" else "all rows"
-    sentences.append(
-        f"Scores are of the whole procedure, {splits}; the features above are its choice on {rows}."
-        if advice.verdict != "nothing"
-        else f"Scores are of the whole procedure, {splits}."
-    )
+    choice = f"; the features above are its choice on {rows}" * (advice.verdict != "nothing")
+    sentences.append(f"Scores are of the whole procedure, {splits}{choice}.")
     if effort.rows < data.n_rows:
         sentences.append(f"Each search used a sample of {effort.rows:,} rows.")
     if advice.cut:

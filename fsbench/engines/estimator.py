@@ -106,7 +106,8 @@ class Estimator(Engine):
 
     def _shown(self, codes: Ints, seen: Ints) -> NDArray[Any]:
         """Classes as the estimator gets them."""
-        return np.asarray(seen.searchsorted(codes) if self._wants_codes else self._labels[codes])
+        shown: NDArray[Any] = seen.searchsorted(codes) if self._wants_codes else self._labels[codes]
+        return shown
 
 
 def labels_of(data: Dataset) -> NDArray[Any]:

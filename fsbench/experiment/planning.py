@@ -135,8 +135,8 @@ def checked_design(splitter: Splitter, label: str) -> Design:
     data, design = splitter.data, splitter.design()
     if design.copies:
         notice(
-            f"{label}: {design.copies:,} of the rows are copies of others, more than chance "
-            "explains. Each stays in the same fold as its original."
+            f"{label}: found copies of rows ({design.copies:,}), more than chance explains. "
+            "Each stays in the same fold as its original."
         )
     if data.test_rows is not None and (shared := splitter.shared_rows(splitter.outer(0))):
         notice(

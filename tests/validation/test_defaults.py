@@ -34,7 +34,7 @@ def test_subjects_are_not_recognised_again(first_look):
 def test_copies_are_not_recognised_again(first_look):
     means, done = first_look("oversampled-duplicates")
     assert means.test_balanced_accuracy.between(0.35, 0.62).all()
-    assert "80 of the rows are copies" in done.stderr and "Recommended: None" in done.stdout
+    assert "copies of rows (80)" in done.stderr and "Recommended: None" in done.stdout
 
 
 def test_a_drift_is_not_taken_for_a_signal(first_look):

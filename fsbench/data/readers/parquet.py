@@ -14,7 +14,7 @@ from fsbench.errors import FsbenchError
 def require_pyarrow() -> None:
     if find_spec("pyarrow") is None:
         raise FsbenchError(
-            'Parquet needs pyarrow. Install fsbench\'s extra: pip install ".[parquet]" in its folder.'
+            'Parquet needs pyarrow. Install the extra: pip install ".[parquet]" in the checkout.'
         )
 
 
