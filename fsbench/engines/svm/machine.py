@@ -52,6 +52,10 @@ class SupportVectorMachine(Engine):
     def counterpart_options(cls, size: int) -> dict[str, Any]:
         return {"gamma": 1 / size}  # "auto" would count the one-hot columns, not the features.
 
+    @classmethod
+    def seconds(cls, rows: int, columns: float, classes: int) -> float:
+        return 1e-4 + rows**2 * (2e-9 + 1.5e-10 * columns) * (1 + classes / 8)
+
     def __init__(self, problem: Problem, options: Options) -> None:
         super().__init__(problem, options)
         self._options, y, classes = options, problem.data.y, len(problem.data.classes)
