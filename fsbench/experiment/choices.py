@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from fsbench.experiment import sweeps
 from fsbench.experiment.config import Config
 from fsbench.experiment.entries import default_label, keys_of
 from fsbench.search.settings import Settings
@@ -21,20 +22,38 @@ def with_choices(
     beaten = overrides.keys() & Settings.model_fields.keys()
     lists = {}
     for field, names in chosen.items():
-        entries = [keys_of(each) for each in getattr(config, field) or ()]
-        entries = [each for name in names for each in _named(name, entries, folder)] or entries
-        lists[field] = [{key: each[key] for key in each if key not in beaten} for each in entries]
+        given = [_without(beaten, keys_of(each)) for each in getattr(config, field) or ()]
+        entries = [each for entry in given for each in _one_by_one(entry)]
+        lists[field] = [each for name in names for each in _named(name, entries, folder)] or entries
     lists["datasets"] = [each | reading for each in lists["datasets"]]
-    labels = {*map(_label, lists["selectors"]), *(BASELINES if config.baselines else ())}
+    labels = {*map(_own_label, lists["selectors"]), *(BASELINES if config.baselines else ())}
     control = None if chosen["selectors"] and config.control not in labels else config.control
     return config.model_copy(update={**lists, "control": control})
+
+
+def _without(keys: set[str], entry: Keys) -> Keys:
+    """Without these keys, whether it states or sweeps them."""
+    kept = {key: value for key, value in entry.items() if key not in keys}
+    if isinstance(sweep := kept.get("sweep"), dict) and sweep.keys() & keys:
+        kept["sweep"] = _without(keys, sweep)
+        if not kept["sweep"]:
+            del kept["sweep"]
+    return kept
+
+
+def _one_by_one(entry: Keys) -> list[Keys]:
+    """A sweep as sweeps of one combination each, which can be chosen by their labels."""
+    return [
+        entry | {"sweep": {key: [value] for key, value in values.items()}} if values else entry
+        for values in sweeps.combinations(entry)
+    ]
 
 
 def _named(name: str, entries: list[Keys], folder: Path) -> list[Keys]:
     """The entries with this label, or else with this source; or else a new one."""
     source = _located(name, Path())
     return (
-        [each for each in entries if _label(each) == name]
+        [each for each in entries if name in (_label(each), _own_label(each))]
         or [each for each in entries if _located(_source(each), folder) == source]
         or [{"name": source}]
     )
@@ -47,7 +66,12 @@ def _source(entry: Keys) -> str:
 def _label(entry: Keys) -> str:
     """That of a data file is of no use here, where the file is given by its path."""
     name = str(entry.get("name", entry.get("path")))
-    return str(entry.get("label") or (default_label(name) if ":" in name else name))
+    is_class = ":" in name or Path(name).suffix[1:2].isupper()
+    return str(entry.get("label") or (default_label(name) if is_class else name))
+
+
+def _own_label(entry: Keys) -> str:
+    return sweeps.label_of(_label(entry), sweeps.combinations(entry)[0])
 
 
 def _located(name: str, folder: Path) -> str:

@@ -12,14 +12,15 @@ from fsbench.data.dataset import Dataset
 from fsbench.data.load import load_dataset
 from fsbench.data.options import ReadOptions
 from fsbench.errors import FsbenchError, notice
+from fsbench.experiment import sweeps
 from fsbench.experiment.fingerprint import as_json, code_digest
-from fsbench.experiment.records import Method, ModelMethod, SelectorMethod
+from fsbench.experiment.records import Method, ModelMethod, SelectorMethod, Sweep
 from fsbench.metrics import Task
 from fsbench.parameters import validated
 from fsbench.scoring.model import Model
 from fsbench.search.selector import Selector
 from fsbench.search.settings import Settings
-from fsbench.selectors import names
+from fsbench.selectors import names, transfer
 from fsbench.selectors.adapter import Adapter
 from fsbench.selectors.libraries import LIBRARIES, Borrowed
 
@@ -45,22 +46,36 @@ def resolve(
 ) -> dict[str, Entry[Value]]:
     """The entries of one list, by label."""
     entries: dict[str, Entry[Value]] = {}
-    for each in given:
-        keys = keys_of(each)
-        if "name" not in keys and "path" not in keys:
-            raise FsbenchError(f"The {kind} {keys} needs a name.")
-        label = keys.pop("label", None)
-        entry = read(keys)
-        label = entry.label if label is None else label
-        if not (isinstance(label, str) and label.strip() and label.isprintable()):
-            raise FsbenchError(f"The {kind} label {label!r} has to be one line of text.")
-        if label in entries:
+    for entry in (each for keys in map(keys_of, given) for each in _labelled(kind, keys, read)):
+        if entry.label in entries:
             raise FsbenchError(
-                f"More than one {kind} is called {label!r}. Give each its own label, as in "
+                f"More than one {kind} is called {entry.label!r}. Give each its own label, as in "
                 '{ name = "...", label = "..." }.'
             )
-        entries[label] = replace(entry, label=label)
+        entries[entry.label] = entry
     return entries
+
+
+def _labelled(
+    kind: str, keys: dict[str, Any], read: Callable[[dict[str, Any]], Entry[Value]]
+) -> Iterator[Entry[Value]]:
+    """The one entry that the keys describe, or those of their sweep."""
+    if "name" not in keys and "path" not in keys:
+        raise FsbenchError(f"The {kind} {keys} needs a name.")
+    fixed = {key: value for key, value in keys.items() if key not in ("label", "sweep")}
+    for values in sweeps.combinations(keys):
+        entry = read(fixed | values)
+        label = entry.label if keys.get("label") is None else keys["label"]
+        if not (isinstance(label, str) and label.strip() and label.isprintable()):
+            raise FsbenchError(f"The {kind} label {label!r} has to be one line of text.")
+        if values:
+            if entry.method is None:
+                raise FsbenchError(
+                    f"Only selectors and models take a sweep, not the {kind} {label}."
+                )
+            sweep = Sweep(of=label, values=as_json(values))
+            entry = replace(entry, method=entry.method.model_copy(update={"sweep": sweep}))
+        yield replace(entry, label=sweeps.label_of(label, values))
 
 
 def dataset_entry(keys: dict[str, Any], folder: Path) -> Entry[Dataset]:
@@ -122,6 +137,8 @@ def model_entry(keys: dict[str, Any], task: Task) -> Entry[Model]:
 
 def selector_entry(keys: dict[str, Any], folder: Path) -> Entry[Selector]:
     source = keys.pop("name", None)
+    if "sweep" in keys:
+        raise FsbenchError("A sweep makes several selectors, and so needs a study.")
     settings = _take_settings(keys, f"Selector {source!r}")
     selector = names.build(source, keys, folder)
     name = source if isinstance(source, str) else names.name_of(selector)
@@ -133,6 +150,9 @@ def selector_entry(keys: dict[str, Any], folder: Path) -> Entry[Selector]:
         name = Path(place).name + colon + member
         code = code_digest(type(selector.estimator) if isinstance(selector, Adapter) else selector)
     title, citation = selector.provenance()
+    if isinstance(shape := getattr(selector, "transfer", None), str) and shape in transfer.CHANCES:
+        title = f"{title or default_label(name)}, {transfer.in_words(shape)}"
+        citation = f"{citation}\n{transfer.CITATION}".strip()
     method = SelectorMethod(
         name=name,
         parameters=as_json(selector.model_dump()),

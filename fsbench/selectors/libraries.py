@@ -1,44 +1,23 @@
-"""NiaPy's and mealpy's optimisers as selectors.
-
-They minimise 1 - fitness over [0, 1] ** N, and a feature is selected where its coordinate
-exceeds 0.5. The budget, the seeds and the result stay with the harness.
-"""
+"""NiaPy's and mealpy's optimisers as selectors. Budget, seeds and result stay with the harness."""
 
 import inspect
-import math
+import re
 from abc import abstractmethod
-from functools import partial
+from contextlib import suppress
+from importlib.metadata import version
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from fsbench.arrays import Floats
 from fsbench.errors import FsbenchError, unknown
 from fsbench.parameters import validated
 from fsbench.search.objective import Objective
 from fsbench.search.selector import Selector
 from fsbench.selectors.foreign import global_generators_seeded, require
-
-
-class Session:
-    """The objective in the terms of a continuous optimiser."""
-
-    def __init__(self, objective: Objective, iterations: int | None) -> None:
-        self.dimensions, self.budget = objective.n_features, objective.budget
-        self.step = partial(next, objective.iterations(), None)
-        """To be called before each iteration."""
-        self.pace: float | None = None
-        """Evaluations in an iteration, once that has been seen."""
-        self._objective, self._iterations = objective, iterations
-
-    def cost(self, x: Floats) -> float:
-        return 1 - float(self._objective(x > 0.5)[0])
-
-    def horizon(self, population: int) -> int:
-        """The iterations over which the optimiser should plan its schedules."""
-        return self._iterations or math.ceil((self.budget or 1) / (self.pace or population))
+from fsbench.selectors.session import REACH, Session
+from fsbench.selectors.transfer import Transfer, is_v_shaped
 
 
 class Borrowed(Selector):
@@ -46,8 +25,10 @@ class Borrowed(Selector):
 
     optimiser: type[Any] = Field(exclude=True)
     options: dict[str, Any] = Field(default_factory=dict)
+    transfer: Transfer | None = None
 
     library: ClassVar[str]
+    library_citation: ClassVar[str]
     reserved: ClassVar[set[str]]
 
     @classmethod
@@ -55,13 +36,44 @@ class Borrowed(Selector):
         require(cls.library, f"{cls.library}:{name}")
         offered = cls.offered()
         if name not in offered:
+            if matches := cls.matching(name):
+                raise FsbenchError(
+                    f"Unknown {cls.library} optimiser {name!r}. {suggestion(matches)}"
+                )
             raise unknown(f"{cls.library} optimiser", name, offered)
-        options = {key: value for key, value in parameters.items() if key != "iterations"}
+        ours = {key: parameters.get(key) for key in ("iterations", "transfer")}
+        options = {key: value for key, value in parameters.items() if key not in ours}
         accepted = _keywords(offered[name]) - cls.reserved
         for key in options.keys() - accepted:  # Both libraries would ignore it in silence.
-            raise unknown(f"parameter of {name}:", key, ["iterations", *sorted(accepted)])
-        ours = {"optimiser": offered[name], "iterations": parameters.get("iterations")}
-        return validated(cls, {**ours, "options": options}, f"Selector {name}")
+            raise unknown(f"parameter of {name}:", key, [*ours, *sorted(accepted)])
+        values = {**ours, "optimiser": offered[name], "options": options}
+        return validated(cls, values, f"Selector {name}")
+
+    @classmethod
+    def matching(cls, name: str) -> list[str]:
+        """The optimisers that have this acronym or these words in their titles, plainest first."""
+        wanted, found = re.sub("[^a-z0-9]", "", name.lower()), []
+        for own, kind in cls.offered().items():
+            title = cls.documented(kind)[0]
+            words = re.findall("[a-z0-9]+", f"{own} {title}".lower())
+            if wanted in words or (len(wanted) > 4 and wanted in "".join(words)):
+                found.append((not own.startswith("Original"), len(own), own))
+        return [f"{cls.library}:{own}" for *_, own in sorted(found)]
+
+    def provenance(self) -> tuple[str, str]:
+        title, reference = self.documented(self.optimiser)
+        title = f"{title} of {self.library} {version(self.library)}"
+        if self.transfer is None:
+            title += ", which selects the features whose coordinates in [0, 1] exceed 0.5"
+        else:
+            title += f", with coordinates in [-{REACH:g}, {REACH:g}]"
+            title += " and steps measured from the best position" * is_v_shaped(self.transfer)
+        return title, f"{reference}\n{self.library_citation}".strip()
+
+    @staticmethod
+    @abstractmethod
+    def documented(kind: type[Any]) -> tuple[str, str]:
+        """An optimiser's title, and its reference if the library gives one."""
 
     @staticmethod
     @abstractmethod
@@ -72,7 +84,7 @@ class Borrowed(Selector):
         """Run the optimiser once."""
 
     def search(self, objective: Objective, rng: Generator) -> None:
-        session = Session(objective, self.iterations)
+        session = Session(objective, self.iterations, self.transfer, rng)
         with global_generators_seeded(int(rng.integers(2**32))), np.errstate(all="ignore"):
             self.minimise(session, int(rng.integers(2**32)))
             # One that scores less than its population in an iteration has budget left.
@@ -84,6 +96,11 @@ class Borrowed(Selector):
 
 class NiaPy(Borrowed):
     library = "niapy"
+    library_citation = (
+        "G. Vrbančič, L. Brezočnik, U. Mlakar, D. Fister and I. Fister Jr. NiaPy: Python "
+        "microframework for building nature-inspired algorithms. Journal of Open Source Software, "
+        "3(23), 613, 2018."
+    )
     reserved: ClassVar[set[str]] = {
         "seed",
         "callbacks",
@@ -102,6 +119,13 @@ class NiaPy(Borrowed):
             if issubclass(kind, Algorithm)
         }
 
+    @staticmethod
+    def documented(kind: type[Any]) -> tuple[str, str]:
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind.__name__)
+        acronyms = [name for name in vars(kind).get("Name", [])[1:] if len(name) < 10]
+        reference = _documented(kind, r"Reference papers?:[ \t]*\n[\s*]*(\w.* .*\d{4}.*)")
+        return f"{words} ({acronyms[0]})" if acronyms else words, reference
+
     def minimise(self, session: Session, seed: int) -> None:
         from niapy.callbacks import Callback
         from niapy.problems import Problem
@@ -116,7 +140,7 @@ class NiaPy(Borrowed):
         iterations = session.horizon(population)
         # One past the budget, so that it is the harness that ends the search.
         evaluations = (session.budget or population * (iterations + 1)) + 1
-        dimensions = problem(session.dimensions, 0, 1)
+        dimensions = problem(session.dimensions, session.low, session.high)
         algorithm.run(Task(dimensions, max_evals=evaluations, max_iters=iterations))
         if algorithm.bad_run():  # Off the main thread, NiaPy keeps exceptions to itself.
             raise algorithm.exception
@@ -124,6 +148,10 @@ class NiaPy(Borrowed):
 
 class Mealpy(Borrowed):
     library = "mealpy"
+    library_citation = (
+        "N. Van Thieu and S. Mirjalili. MEALPY: An open-source library for latest meta-heuristic "
+        "algorithms in Python. Journal of Systems Architecture, 139, 102871, 2023."
+    )
     reserved: ClassVar[set[str]] = {"epoch"}
 
     @staticmethod
@@ -131,6 +159,14 @@ class Mealpy(Borrowed):
         from mealpy import get_all_optimizers
 
         return dict(get_all_optimizers(verbose=False))
+
+    @staticmethod
+    def documented(kind: type[Any]) -> tuple[str, str]:
+        name, words = kind.__name__, _documented(kind, r"\A\s*[^:\n]*:(.+)")
+        is_clear = name.startswith("Original") or name in words
+        title = words if is_clear else f"{words} in the variant {name}"
+        reference = _documented(kind, r"(?s)References\W+\[1\](.+?)(?:\n\s*\n|\[2\]|\Z)")
+        return title if words else name, reference
 
     def minimise(self, session: Session, seed: int) -> None:
         from mealpy import FloatVar
@@ -145,7 +181,7 @@ class Mealpy(Borrowed):
             optimiser.epoch = epochs
         evolve = optimiser.evolve
         optimiser.evolve = lambda epoch: (session.step(), evolve(epoch))
-        bounds = FloatVar(lb=[0.0] * session.dimensions, ub=[1.0] * session.dimensions)
+        bounds = FloatVar([session.low] * session.dimensions, [session.high] * session.dimensions)
         problem = {"obj_func": session.cost, "bounds": bounds, "minmax": "min", "log_to": None}
         try:
             optimiser.solve(problem, seed=seed)
@@ -159,6 +195,25 @@ class Mealpy(Borrowed):
 
 
 LIBRARIES: dict[str, type[Borrowed]] = {"niapy": NiaPy, "mealpy": Mealpy}
+
+
+def optimisers_matching(name: str) -> list[str]:
+    """Of the libraries that are installed."""
+    matches = []
+    for library in LIBRARIES.values():
+        with suppress(ImportError):
+            matches += library.matching(name)[:5]
+    return matches
+
+
+def suggestion(matches: list[str]) -> str:
+    return f"These optimisers match it: {', '.join(matches[:10])}."
+
+
+def _documented(kind: type, pattern: str) -> str:
+    """What the pattern's group finds in a class's own docstring, on one line."""
+    found = re.search(pattern, kind.__doc__ or "")
+    return " ".join(found[1].split()) if found else ""
 
 
 def _keywords(kind: type) -> set[str]:
