@@ -32,7 +32,7 @@ class Selector(Parameters):
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
-        for name in cls.model_fields.keys() & {"name", "label", *Settings.model_fields}:
+        for name in cls.model_fields.keys() & {"name", "label", "sweep", *Settings.model_fields}:
             raise FsbenchError(
                 f"{cls.__name__} cannot have a parameter {name!r}, which is a key of the config. "
                 "Rename it, or read it from the objective."
