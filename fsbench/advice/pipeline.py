@@ -1,6 +1,8 @@
 """The chosen features and model as a pipeline that needs only scikit-learn and pandas."""
 
+import math
 from dataclasses import replace
+from functools import partial
 from operator import itemgetter
 from typing import Any, Self
 
@@ -94,7 +96,8 @@ def _spellings(label: str) -> list[str]:
 def _encoder(data: Dataset, scale: str) -> ColumnTransformer:
     """As the engines prepare them."""
     numeric = [name for name in data.features if name not in data.nominal]
-    scaler = StandardScaler() if scale == "zscore" else "passthrough"
+    n_less_one = FunctionTransformer(partial(np.multiply, math.sqrt(1 - 1 / data.n_rows)))
+    scaler = make_pipeline(StandardScaler(), n_less_one) if scale == "zscore" else "passthrough"
     values = [list(each) for each in data.categories if each]
     one_hot = OneHotEncoder(categories=values, handle_unknown="ignore", sparse_output=False)
     mean, mode = (
