@@ -1,9 +1,9 @@
 """Before a study starts: compiling what it needs, and a guess at how long it will take."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from contextlib import suppress
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 
@@ -15,15 +15,16 @@ from fsbench.experiment.plan import Plan, Task
 from fsbench.experiment.records import Series
 from fsbench.scoring.enumeration import count_subsets
 from fsbench.scoring.model import Model
-from fsbench.scoring.scorer import Scorer
+from fsbench.search.landscape import Landscape
 from fsbench.search.settings import Settings
 from fsbench.search.single import warm_up
 
 LONG_SECONDS = 600
 SECONDS_PER_REQUEST = 3e-6
 SECONDS_PER_RUN = 1e-3
-FIRST_SAMPLE = 500
-"""Rows that are timed first. The sample doubles for as long as one score is quick."""
+FRESH = 0.7
+"""About this share of a study's requests are for subsets that nobody has scored yet."""
+SAMPLE_ROWS = 1000
 QUICK_SECONDS = 0.05
 
 
@@ -43,12 +44,13 @@ def compile_kernels(plan: Plan, groups: list[list[Task]]) -> None:
 def announce(plan: Plan, groups: list[list[Task]], jobs: int, always: bool) -> None:
     """Say how long the tasks will take, if that is long or if asked, and what would be quicker."""
     costs = _costs(plan, groups)
-    seconds = 2 + costs.total() / jobs  # Workers need a moment to start.
+    seconds = 2 + sum(costs.values()) / jobs  # Workers need a moment to start.
     if seconds > LONG_SECONDS:
-        (((dataset, label), cost),) = costs.most_common(1)
+        dataset, label = dearest = max(costs, key=costs.__getitem__)
+        share = costs[dearest] / sum(costs.values())
         ways = "; ".join(_cheaper(plan.models[label], plan.splitters[dataset].data))
         notice(
-            f"This will take long: about {duration(seconds)}, {cost / costs.total():.0%} of it for "
+            f"This will take long: about {duration(seconds)}, {share:.0%} of it for "
             f"{label} on {dataset}. Cheaper: {ways}. Ctrl-C stops it, and keeps finished runs."
         )
     elif always:
@@ -62,46 +64,37 @@ def duration(seconds: float) -> str:
 
 
 def seconds_per_score(data: Dataset, model: Model, settings: Settings, folds: int) -> float:
-    """For a subset of middling size, extrapolated from a sample of the rows if they are slow."""
+    """Timed on a sample of the rows and a subset of middling size, and scaled up to all rows."""
+    rows = np.sort(shuffled(data.n_rows, 0)[:SAMPLE_ROWS])
+    landscape = Landscape(data.take(rows), model, settings, np.arange(len(rows)) % folds)
     size = min(settings.max_size(data.n_features), -(-data.n_features // 2))
-    mask, order = shuffled(data.n_features, 0) < size, shuffled(data.n_rows, 0)
-    timings: list[tuple[int, float]] = []
-    while not timings or (timings[-1][0] < data.n_rows and timings[-1][1] < QUICK_SECONDS):
-        rows = np.sort(order[: FIRST_SAMPLE * 2 ** len(timings)])
-        cv = np.arange(len(rows)) % folds
-        scorer = Scorer(data.take(rows), model, cv=cv, **settings.preprocessing)
-        metric, masks = (
-            "accuracy" if data.classes else "r2",
-            np.tile(mask, (1 + 19 * scorer.engine.cheap, 1)),
-        )
-        began = perf_counter()
-        scorer.score(metric, masks)
-        timings.append((len(rows), (perf_counter() - began) / len(masks)))
-        if scorer.engine.cheap and len(timings) == 3:  # Its tables take longer than its scores.
+    masks = np.tile(shuffled(data.n_features, 0) < size, (30 if model.kind.cheap else 1, 1))
+    for _ in range(2):  # The first call sets things up, which counts unless it is slow anyway.
+        began = process_time()
+        landscape.criterion(masks)
+        if (seconds := (process_time() - began) / len(masks)) > QUICK_SECONDS:
             break
-    count, seconds = timings[-1]
-    power = 1.0
-    if len(timings) > 1 and count < data.n_rows and not model.kind.cheap:
-        power = float(np.clip(math.log2(seconds / timings[-2][1]), 1, 2))
-    return float(seconds * (data.n_rows / count) ** power)
+    whole, part = (model.seconds(it, size, len(data.classes)) for it in (data.n_rows, len(rows)))
+    return seconds * whole / part
 
 
-def _costs(plan: Plan, groups: list[list[Task]]) -> Counter[tuple[str, str]]:
+def _costs(plan: Plan, groups: list[list[Task]]) -> dict[tuple[str, str], float]:
     """CPU seconds for each data set and model."""
-    prices: dict[tuple[str, str], float] = {}
-    costs: Counter[tuple[str, str]] = Counter()
+    prices: dict[tuple[object, ...], float] = {}
+    costs: dict[tuple[str, str], float] = defaultdict(float)
     for group in groups:
         series = [plan.manifest.series[task.series] for task in group]
-        case, data = series[0].key[:2], plan.splitters[series[0].dataset].data
-        if case not in prices:
-            prices[case] = 0.0
+        case, settings = series[0].key[:2], series[0].settings
+        data, key = plan.splitters[case[0]].data, (*case, settings.criterion, settings.scale)
+        if key not in prices:
+            prices[key] = 0.0
             with suppress(FsbenchError):  # The runs will report it.
-                model, folds = plan.models[case[1]], plan.manifest.protocol.folds
-                prices[case] = seconds_per_score(data, model, series[0].settings, folds)
+                folds = plan.manifest.protocol.folds
+                prices[key] = seconds_per_score(data, plan.models[case[1]], settings, folds)
         requests = sum(_requests(plan, each, data.n_features) for each in series)
-        distinct = min(requests, count_subsets(data.n_features, data.n_features, requests))
+        distinct = min(FRESH * requests, count_subsets(data.n_features, data.n_features, requests))
         overhead = requests * SECONDS_PER_REQUEST + len(series) * SECONDS_PER_RUN
-        costs[case] += distinct * prices[case] + overhead  # type: ignore[assignment]
+        costs[case] += distinct * prices[key] + overhead
     return costs
 
 

@@ -101,6 +101,8 @@ def _why_inexact(old: Manifest, new: Manifest, series: Series) -> set[str]:
     portable = new.classifiers[series.classifier].portable
     if not portable and len({setup.cpu_features for setup in setups}) > 1:
         reasons.add("the CPU features differ")
+    if not portable and len({*old.versions, *new.versions}) > 1:
+        reasons.add("the versions of fsbench differ")
     return reasons
 
 

@@ -102,8 +102,9 @@ class Model:
 
     def seconds(self, rows: int, columns: float, classes: int) -> float:
         """The engine's estimate, which for an ensemble is of 100 members."""
-        members = self.parameters.get("n_estimators") or 100
-        return float(self.kind.seconds(rows, columns, classes) * members / 100)
+        engine, members = self._built_in or self.kind, self.parameters.get("n_estimators") or 100
+        slowdown = 50 if self.uncompiled else 1
+        return float(engine.seconds(rows, columns, classes) * members / 100 * slowdown)
 
     def check_size(self, data: Dataset, folds: int) -> None:
         """Refuse, before any work, what would not fit in memory or in a working day."""
