@@ -76,11 +76,17 @@ def finds_a_planted_subset(selector: Selector) -> None:
 
 
 def gives_the_same_answer_in_a_new_process(selector: Selector) -> None:
-    other_hashes = {"PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
-    with ProcessPoolExecutor(1, env=other_hashes) as executor:
+    with other_process() as executor:
         elsewhere = executor.submit(_course, selector).result()
-    _expect(_course(selector) == _course(selector), "two searches differ; use `rng` alone")
-    _expect(_course(selector) == elsewhere, "another process differs; use `rng` alone")
+    here = _course(selector)
+    _expect(here == _course(selector), "two searches differ; use `rng` alone")
+    _expect(here == elsewhere, "another process differs; use `rng` alone")
+
+
+def other_process() -> ProcessPoolExecutor:
+    """One in which strings hash differently, and so sets have another order."""
+    other_hashes = {"PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
+    return ProcessPoolExecutor(1, env=other_hashes)
 
 
 def _course(selector: Selector) -> tuple[object, ...]:

@@ -67,19 +67,21 @@ class Adapter(Ranker):
     def rank(self, objective: Objective, rng: Generator) -> Ranking:
         from sklearn.feature_selection import chi2
 
-        from fsbench.engines.estimator import labels_of, needs_counts, parts_of, prepared
+        from fsbench.engines.estimator import labels_of, needs_counts, prepared, wants_codes
 
         data, landscape = objective.data, objective._landscape
-        scale, parts = landscape.settings.scale, parts_of(self.estimator)
-        if scale == "zscore" and any(
-            needs_counts(part) or getattr(part, "score_func", None) is chi2 for part in parts
-        ):
+        scale, parts = landscape.settings.scale, self.estimator.get_params().values()
+        takes_counts = any(part is chi2 or needs_counts(part) for part in (self.estimator, *parts))
+        if takes_counts and scale == "zscore":
             scale = "minmax"
         columns, labels = Columns(data, scale, landscape.settings.nominal), labels_of(data)
         selector, seed = prepared(self.estimator, labels), int(rng.integers(2**31))
         selector.set_params(**_in_our_terms(self.estimator, seed, landscape.scorer.splits))
+        y = data.y
+        if data.classes:
+            y = np.unique(y).searchsorted(y) if wants_codes(selector) else labels[y]
         with global_generators_seeded(seed), quietly():
-            interruptibly(selector.fit, columns.X, labels[data.y] if data.classes else data.y)
+            interruptibly(selector.fit, columns.X, y)
             merit = _merit(selector, columns.X.shape[1])
             if merit is None and self.size is not None:
                 raise FsbenchError(f"{self.path} gives no ranking, and so takes no `size`.")

@@ -43,6 +43,12 @@ def test_a_selector_with_a_transform_alone_works():
     assert support({"name": "skrebate.ReliefF", "n_features_to_select": 2}, data) == [2, 3]
 
 
+def test_xgboost_gets_the_class_numbers_that_it_insists_on():
+    data, model = bundled("iris"), pytest.importorskip("xgboost").XGBClassifier(n_estimators=5)
+    selector = FeatureSelector(fs.SelectFromModel(model, threshold="median"), "nb")
+    assert selector.fit(data.X, np.array(data.classes)[data.y]).support_.tolist() == [0, 0, 1, 1]
+
+
 def test_it_may_select_nothing():
     data = bundled("progression")
     assert support(fs.SelectFromModel(LassoCV(), threshold=np.inf), data) == []

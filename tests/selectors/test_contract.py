@@ -1,4 +1,5 @@
 import sys
+from contextlib import nullcontext
 
 import cloudpickle
 import numpy as np
@@ -12,9 +13,17 @@ NAMES = [*BUILT_IN, "niapy:GreyWolfOptimizer", "mealpy:OriginalWOA"]
 QUICKER = {"boruta": {"n_estimators": 30}}
 
 
+@pytest.fixture(scope="module")
+def other_process():
+    with testing.other_process() as executor:
+        yield executor
+
+
 @pytest.mark.parametrize("check", testing.CHECKS)
 @pytest.mark.parametrize("name", NAMES)
-def test_every_selector_keeps_the_contract(name, check):
+def test_every_selector_keeps_the_contract(name, check, other_process, monkeypatch):
+    # One for all, since starting it takes longer than the checks.
+    monkeypatch.setattr(testing, "other_process", lambda: nullcontext(other_process))
     if (name, check) == ("all", testing.finds_a_planted_subset):
         with pytest.raises(AssertionError, match="it chose"):
             check(build(name, {}))
