@@ -7,65 +7,70 @@ from fsbench.arrays import Floats, Masks
 from fsbench.search.objective import Objective
 from fsbench.search.selector import Selector
 from fsbench.search.subsets import coin_flips, pick, prefixes
-from fsbench.selectors.opinions import Opinions, fused, ladder
+from fsbench.selectors.opinions import Opinions, fused
+from fsbench.selectors.ranking import descending, spread
 
-RUNGS = 16
-SMALL_SIZES = np.array([1, 2, 3, 5, 10])
-ROUND = 30
+RUNGS, SMALL_SIZES = 16, np.array([1, 2, 3, 5, 10])
+ROUND, FINALISTS = 30, 3
 QUORUM = 0.25
-"""Under a half, since a feature too many costs less than one too few."""
+"""The share of the vote that elects a feature. One too many costs less than one too few."""
 ASSOCIATED = 2.0
 """In standard deviations from independence of the target."""
-OUTVOTED = 3.0
-"""The lead in evidence at which the best subset that was scored overrules the vote."""
+NEGLIGIBLE, DECISIVE = 0.2, 3.0
+"""Differences in evidence."""
 
 
 class Consensus(Selector):
     """Ours, for the subset that does best on new rows: subsets vote, weighted by their scores."""
 
+    title = "vote of ranked and sampled subsets, weighted by their scores"
+
     def most_evaluations(self, n_features: int) -> float:
         return 2.0 ** min(n_features, 60)
 
     def warm_up(self, toy: Objective) -> None:
-        Opinions(toy.data, np.random.default_rng(0)).mrmr()
+        Opinions(toy.data, np.random.default_rng(0)).rankings()
 
     def search(self, objective: Objective, rng: Generator) -> None:
-        n, largest, poll = objective.n_features, objective.max_size, Poll(objective)
+        n, largest, poll = objective.n_features, objective.max_size, _Poll(objective)
         opinions = Opinions(objective.data, rng)
-        rankings = [opinions.mrmr(), opinions.linear(), opinions.relief()]
+        rankings = opinions.rankings()
 
         # The first voters are the top few, and the top many, of each ranking.
-        rungs = int(np.clip((objective.remaining - len(SMALL_SIZES)) / 4, 2, RUNGS))
-        sizes = ladder(largest, rungs)
+        sizes = spread(largest, int(np.clip((poll.room - len(SMALL_SIZES)) / 4, 2, RUNGS)))
         poll.add(prefixes(fused(rankings), np.union1d(sizes, SMALL_SIZES.clip(max=largest)), n))
         for ranking in rankings:
             poll.add(prefixes(ranking, sizes, n))
 
-        # Later ones are drawn from the vote so far: one for each row, as few rows are soon overfitted.
-        for done in objective.iterations():
-            shares = poll.shares()
-            chance = shares.clip(min(0.1, 2 / n), 1 - min(0.15, 2 / shares.sum()))
-            drawn = coin_flips(rng, ROUND, n, chance)
-            drawn = drawn[drawn.any(axis=1)]
-            over = drawn.sum(axis=1) > largest
-            drawn[over] = pick(rng, drawn[over], np.full(over.sum(), largest))
-            poll.add(drawn)
-            if done * ROUND >= objective.effective_rows or not poll.room:
+        # The others are drawn from the vote so far, one for each row: few rows bear little search.
+        for rounds in objective.iterations():
+            poll.add(_drawn(poll.shares(), largest, rng))
+            if rounds * ROUND >= objective.effective_rows or not poll.room:
                 break
 
-        shares = poll.shares() * np.isfinite(opinions.association)
-        size = np.clip(np.sum(shares >= QUORUM), 1, largest)
-        (elected,) = prefixes(np.argsort(-shares, kind="stable"), np.array([size]), n)
-        # Features that show no link with the target stay only if they raise the score.
-        lean = elected & (opinions.association >= ASSOCIATED)
-        finalists = np.array([lean, elected] if lean.any() else [elected])
+        shares = poll.shares() * objective.data.varying
+        size = np.sum(shares >= QUORUM, keepdims=True).clip(1, largest)
+        (elected,) = prefixes(descending(shares), size, n)
+        # Features that show no link with the target on their own stay only if they raise the score.
+        linked = opinions.association >= ASSOCIATED
+        finalists = np.array([elected & linked, elected & (linked | objective.best), elected])
+        finalists = finalists[finalists.any(axis=1)]
         if objective.remaining >= len(finalists):
             evidence = poll.evidence(finalists)
-            if evidence.max() > poll.top - OUTVOTED:
-                objective.choose(finalists[evidence.argmax()])
+            if evidence.max() > poll.top - DECISIVE:  # Otherwise the best that was scored stands.
+                objective.choose(finalists[np.argmax(evidence > evidence.max() - NEGLIGIBLE)])
 
 
-class Poll:
+def _drawn(shares: Floats, largest: int, rng: Generator) -> Masks:
+    """Even a unanimous vote is varied, by about two features in and two out."""
+    chance = shares.clip(min(0.1, 2 / len(shares)), 1 - min(0.15, 2 / shares.sum()))
+    masks = coin_flips(rng, ROUND, len(shares), chance)
+    too_large = masks.sum(axis=1) > largest
+    masks[too_large] = pick(rng, masks[too_large], np.full(too_large.sum(), largest))
+    return masks[masks.any(axis=1)]
+
+
+class _Poll:
     """Each subset votes for its features, with the weight exp(evidence). None is scored twice."""
 
     def __init__(self, objective: Objective) -> None:
@@ -75,8 +80,8 @@ class Poll:
 
     @property
     def room(self) -> float:
-        """The evaluations left for voters. Two are kept for the finalists."""
-        return max(self._objective.remaining - 2, not self._known)
+        """The evaluations that are left for voters. The first voter comes before the finalists."""
+        return max(self._objective.remaining - FINALISTS, not self._known)
 
     def add(self, masks: Masks) -> None:
         if len(masks := masks[: int(min(len(masks), self.room))]):
@@ -87,20 +92,19 @@ class Poll:
             self._turnout, self.top = fading * self._turnout + weights.sum(), top
 
     def shares(self) -> Floats:
-        """Each feature's share of the vote."""
         return np.round(self._votes / self._turnout, 9)
 
     def evidence(self, masks: Masks) -> Floats:
         keys = [row.tobytes() for row in np.packbits(masks, axis=1)]
         if fresh := {key: at for at, key in enumerate(keys) if key not in self._known}:
             fitness = self._objective(masks[list(fresh.values())])
-            self._known.update(zip(fresh, _evidence(self._objective, fitness), strict=True))
+            self._known.update(zip(fresh, self._stabilised(fitness), strict=True))
         return np.array([self._known[key] for key in keys])
 
-
-def _evidence(objective: Objective, fitness: Floats) -> Floats:
-    """A log-likelihood, tempered. It grows with the rows, and with it the say of the best."""
-    if objective.data.classes:
-        return 0.3 * objective.effective_rows * fitness
-    unexplained = (1 / fitness - 1).clip(1e-9)
-    return -0.15 * objective.effective_rows * np.log(unexplained)
+    def _stabilised(self, fitness: Floats) -> Floats:
+        """On a scale with the same noise at every level: 1.5 for a standard error of accuracy."""
+        root = np.sqrt(self._objective.effective_rows)
+        if self._objective.data.classes:
+            return np.asarray(3 * root * np.arcsin(np.sqrt(fitness.clip(max=1))))
+        error = (1 / fitness - 1).clip(1e-9)  # As a share of the error with no features.
+        return np.asarray(-4 * root * np.log(error))

@@ -1,60 +1,85 @@
+"""Evaluations are dear, and candidates cheap. So breed many, and score those that promise most."""
+
 import numpy as np
 from numpy.random import Generator
 
 from fsbench.arrays import Floats, Masks
+from fsbench.metrics import ratio
 from fsbench.search.objective import Objective
 from fsbench.search.selector import Selector
 from fsbench.search.subsets import coin_flips, prefixes
-from fsbench.selectors.opinions import SHORTLIST, Opinions, ladder
+from fsbench.selectors.opinions import Opinions, fused
+from fsbench.selectors.ranking import descending, spread
 
-CANDIDATES = 300
-ELITE = 10
+RUNGS = 7
+POOL = 200
+"""How many of the best-ranked features the search varies."""
+CANDIDATES, ELITE = 200, 30
 MEMORY = 150
+"""How many of the best subsets the Gaussian process learns from. Its cost is cubic in them."""
+NOISE, OPTIMISM = 0.05, 2.0
 
 
 class Guided(Selector):
-    """Ours, for the best score in the fewest evaluations: a Gaussian process picks each subset."""
+    """Ours, for the best score in the fewest evaluations: a Gaussian process picks the subsets."""
+
+    title = "search guided by feature rankings and a Gaussian process"
 
     def warm_up(self, toy: Objective) -> None:
-        Opinions(toy.data, np.random.default_rng(0)).mrmr()
+        Opinions(toy.data, np.random.default_rng(0)).rankings()
 
     def search(self, objective: Objective, rng: Generator) -> None:
-        ranking = Opinions(objective.data, rng).mrmr()
-        sizes = ladder(objective.max_size, int(min(12, objective.remaining)))
-        start = prefixes(ranking, sizes, objective.n_features)
-        fitness, pool = objective(start), ranking[:SHORTLIST]
-        rest, tried = objective.best, start[:, pool]
-        rest[pool] = False
+        rankings = Opinions(objective.data, rng).rankings()
+        sizes = spread(objective.max_size, RUNGS)
+        start = np.concatenate([prefixes(each, sizes, objective.n_features) for each in rankings])
+        start = _unseen(start, set())
+        fitness, pool = objective(start), fused(rankings)[:POOL]
+        tried, rest = start[:, pool], objective.best
+        rest[pool] = False  # Features beyond the pool stay as the best start has them.
         seen = {mask.tobytes() for mask in tried}
-        chance = 1 / np.arange(5, len(pool) + 5)
+
         for _ in objective.iterations():
-            best = np.argsort(-fitness, kind="stable")[:MEMORY]
-            one, other = tried[rng.choice(best[:ELITE], (2, CANDIDATES))]
-            bred = np.where(coin_flips(rng, *one.shape), one, other)
-            drop = 1 / bred.sum(axis=1, keepdims=True).clip(2)
-            bred ^= coin_flips(rng, *one.shape, np.where(bred, drop, chance / chance.sum()))
+            best = descending(fitness)[:MEMORY]
+            bred = _offspring(tried[best[:ELITE]], rng)
             size = bred.sum(axis=1) + rest.sum()
-            allowed = bred[(size > 0) & (size <= objective.max_size)]
-            fresh = {key: mask for mask in allowed if (key := mask.tobytes()) not in seen}
-            if not fresh:
+            bred = _unseen(bred[(size > 0) & (size <= objective.max_size)], seen)
+            if not len(bred):
                 break
-            bred = np.array(list(fresh.values()))
             promise = _upper_bound(tried[best], fitness[best], bred)
-            picked = bred[np.argsort(-promise, kind="stable")[:10]]
+            # Late scores teach less, so the process is then consulted less often.
+            picked = bred[descending(promise)[: max(4, len(tried) // 20)]]
             masks = np.tile(rest, (len(picked), 1))
             masks[:, pool] = picked
             fitness, tried = np.r_[fitness, objective(masks)], np.r_[tried, picked]
             seen.update(mask.tobytes() for mask in picked)
 
 
+def _offspring(parents: Masks, rng: Generator) -> Masks:
+    """Crosses of two parents, which lose a few features and gain a few, well-ranked ones first."""
+    one, other = parents[rng.integers(len(parents), size=(2, CANDIDATES))]
+    crossed = np.where(coin_flips(rng, *one.shape), one, other)
+    appeal = ~crossed * np.arange(5, crossed.shape[1] + 5) ** -0.7
+    gain = ratio(appeal, appeal.sum(axis=1, keepdims=True))
+    loss = crossed / crossed.sum(axis=1, keepdims=True).clip(2)
+    flips = rng.choice([0.5, 1, 3], (CANDIDATES, 1))
+    mutated: Masks = crossed ^ coin_flips(rng, *one.shape, (flips * (gain + loss)).clip(max=0.5))
+    return mutated
+
+
+def _unseen(masks: Masks, seen: set[bytes]) -> Masks:
+    places = {key: at for at, mask in enumerate(masks) if (key := mask.tobytes()) not in seen}
+    return masks[list(places.values())]
+
+
 def _upper_bound(tried: Masks, fitness: Floats, candidates: Masks) -> Floats:
-    """The mean and 1.5 deviations of a Gaussian process on Hamming distance."""
-    x = np.r_[tried, candidates].astype(np.float32)
-    known, sizes = len(tried), x.sum(axis=1)
-    distance = (sizes[:, None] + sizes[:known] - 2 * x @ x[:known].T).astype(np.float64)
-    kernel = np.exp(-distance / max(1, np.median(distance[:known])))
-    weights = kernel[known:] @ np.linalg.inv(kernel[:known] + 0.05 * np.eye(known))
+    """What each candidate may score, by a Gaussian process on Jaccard distance."""
+    x, known = np.r_[tried, candidates].astype(np.float32), len(tried)
+    sizes, shared = x.sum(axis=1), x @ x[:known].T
+    union = (sizes[:, None] + sizes[:known] - shared).astype(np.float64)
+    distance = (union - shared) / union.clip(1)
+    kernel = np.exp(-distance / (2 * np.median(distance[:known]) or 1))
+    weights = kernel[known:] @ np.linalg.inv(kernel[:known] + NOISE * np.eye(known))
     mean = weights @ (fitness - fitness.mean()) / (fitness.std() or 1)
     deviation = np.sqrt((1 - (weights * kernel[known:]).sum(axis=1)).clip(0))
-    bound: Floats = (mean + 1.5 * deviation).round(6)
+    bound: Floats = (mean + OPTIMISM * deviation).round(6)  # The last digits depend on the CPU.
     return bound

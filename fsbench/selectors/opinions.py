@@ -12,6 +12,7 @@ from fsbench.data.information import BINS, Information
 from fsbench.data.preprocessing import scaled
 from fsbench.data.splits import strata
 from fsbench.metrics import ratio
+from fsbench.selectors.ranking import descending
 
 ROWS = 2000
 SHORTLIST = 500
@@ -19,6 +20,7 @@ COLUMNS = 1000
 """The most that the shortlist may have, with a column for each of a nominal feature's `VALUES`."""
 VALUES = 10
 MRMR_STEPS = 100
+REWEIGHTINGS = 4
 PROBES, NEIGHBOURS = 400, 10
 
 
@@ -36,6 +38,9 @@ class Opinions:
         widths = data.n_categories[self._order[:SHORTLIST]].clip(1, VALUES)
         self._shortlist = _columns(sample, self._order[: np.sum(widths.cumsum() <= COLUMNS)])
 
+    def rankings(self) -> list[Ints]:
+        return [self.mrmr(), self.linear(), self.relief()]
+
     def mrmr(self) -> Ints:
         """Features that say much about the target, and little about each other."""
         return self._led_by(Information(self._shortlist).mrmr(MRMR_STEPS))
@@ -46,7 +51,7 @@ class Opinions:
         covariance, target = X.T @ X / len(X), X.T @ _target(data) / len(X)
         penalty = (0.1 + data.n_features / data.n_rows) * np.eye(len(feature))
         weight = np.ones(data.n_features)
-        for _ in range(4):
+        for _ in range(REWEIGHTINGS):
             scale = np.sqrt(weight[feature, None])
             slopes = scale * np.linalg.solve(scale * covariance * scale.T + penalty, scale * target)
             weight = np.sqrt(np.bincount(feature, (slopes**2).sum(axis=1) * covariance.diagonal()))
@@ -56,17 +61,17 @@ class Opinions:
     def relief(self) -> Ints:
         """Features that tell near rows of different classes apart, even if only together.
 
-        This is Relief, repeated with the distances that its last weights give.
+        This is Relief, repeated with the distances that its weights so far give.
         """
         (X, feature), stratum = self._encoded, strata(self._shortlist)
         alike, probes = stratum[:PROBES, None] == stratum, X[:PROBES]
         count, weight = min(NEIGHBOURS, 1 + len(X) // 10), np.ones(feature[-1] + 1)
+        margin = np.zeros(len(feature))  # Summed, or two partners would take turns at the top.
         for _ in range(3):
             weighted = X * weight[feature]
             distance = (weighted * X).sum(axis=1) - 2 * probes @ weighted.T
             distance = distance.round(4) + 1e-8 * np.arange(len(X))  # No CPU may settle a tie.
             np.fill_diagonal(distance, np.inf)
-            margin = np.zeros(len(feature))
             for sign, wanted in (1, ~alike), (-1, alike):
                 nearest = (distance + 1e6 * ~wanted).argpartition(count - 1)[:, :count]
                 margin += sign * sum(np.abs(X[rows] - probes).mean(axis=0) for rows in nearest.T)
@@ -93,11 +98,6 @@ class Opinions:
 def fused(rankings: list[Ints]) -> Ints:
     """By the product of a feature's places, so that one ranking's favourite comes early."""
     return _best_first(-np.log1p(np.argsort(rankings)).sum(axis=0))
-
-
-def ladder(largest: int, count: int) -> Ints:
-    """At most `count` sizes from 1 to `largest`, in about equal ratios."""
-    return np.unique(np.geomspace(largest, 1, count).round().astype(np.int64))
 
 
 def _sample(data: Dataset, rng: Generator) -> Ints:
@@ -148,4 +148,4 @@ def _columns(data: Dataset, features: Ints) -> Dataset:
 
 
 def _best_first(merit: Floats | Ints) -> Ints:
-    return np.argsort(-merit.round(9), kind="stable")
+    return descending(np.round(merit * 1.0, 9))  # The last digits depend on the CPU.
