@@ -62,7 +62,8 @@ def _offspring(parents: Masks, rng: Generator) -> Masks:
     gain = ratio(appeal, appeal.sum(axis=1, keepdims=True))
     loss = crossed / crossed.sum(axis=1, keepdims=True).clip(2)
     flips = rng.choice([0.5, 1, 3], (CANDIDATES, 1))
-    mutated: Masks = crossed ^ coin_flips(rng, *one.shape, (flips * (gain + loss)).clip(max=0.5))
+    chance = (flips * (gain + loss)).clip(max=0.5)
+    mutated: Masks = crossed ^ coin_flips(rng, CANDIDATES, crossed.shape[1], chance)
     return mutated
 
 

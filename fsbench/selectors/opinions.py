@@ -20,7 +20,6 @@ COLUMNS = 1000
 """The most that the shortlist may have, with a column for each of a nominal feature's `VALUES`."""
 VALUES = 10
 MRMR_STEPS = 100
-REWEIGHTINGS = 4
 PROBES, NEIGHBOURS = 400, 10
 
 
@@ -51,7 +50,7 @@ class Opinions:
         covariance, target = X.T @ X / len(X), X.T @ _target(data) / len(X)
         penalty = (0.1 + data.n_features / data.n_rows) * np.eye(len(feature))
         weight = np.ones(data.n_features)
-        for _ in range(REWEIGHTINGS):
+        for _ in range(4):
             scale = np.sqrt(weight[feature, None])
             slopes = scale * np.linalg.solve(scale * covariance * scale.T + penalty, scale * target)
             weight = np.sqrt(np.bincount(feature, (slopes**2).sum(axis=1) * covariance.diagonal()))
@@ -92,7 +91,7 @@ class Opinions:
         return X - X.mean(axis=0), np.arange(len(blocks)).repeat([b.shape[1] for b in blocks])
 
     def _led_by(self, places: Ints) -> Ints:
-        return np.r_[self._order[places], np.delete(self._order, places)]
+        return np.concatenate([self._order[places], np.delete(self._order, places)])
 
 
 def fused(rankings: list[Ints]) -> Ints:
