@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from fsbench.advice.answer import Advice
 from fsbench.advice.effort import Effort
+from fsbench.advice.estimate import Estimate
 from fsbench.analysis.measures import MEASURES
 from fsbench.metrics import METRICS
 from fsbench.report import terminal
@@ -29,11 +30,13 @@ def headline(advice: Advice) -> str:
     if count == data.n_features:
         return f"Keep all {count:,} features of {data.name} to predict {data.target}."
     keep = f"{count:,} of the {data.n_features:,} features of {data.name} to predict {data.target}"
+    is_ample = advice.enough and advice.enough < count
+    fewer = f" The first {advice.enough} do practically as well." if is_ample else ""
     return {
         "all are better": f"All features together are clearly better. For fewer, keep {keep}.",
-        "better than all": f"Keep {keep}. They do clearly better than all features.",
+        "better than all": f"Keep {keep}. They do better than all features.",
         "as good as all": f"Keep {keep}. All features are not shown to do better.",
-    }[advice.verdict]
+    }[advice.verdict] + fewer
 
 
 def tables(advice: Advice) -> list[Table]:
@@ -77,11 +80,14 @@ def _scores(advice: Advice) -> Table:
     columns = {
         "Features": list(rows),
         "Score": [figure(advice, each.score) for each in rows.values()],
-        "95% interval": [
-            f"{figure(advice, it.low)} to {figure(advice, it.high)}" for it in rows.values()
-        ],
+        "95% interval": [_interval(advice, each) for each in rows.values()],
     }
     return Table.of("scores", sentence(score_title(advice)), columns)
+
+
+def _interval(advice: Advice, estimate: Estimate) -> str:
+    low, high = figure(advice, estimate.low), figure(advice, estimate.high)
+    return "" if low == high else f"{low} to {high}"
 
 
 def _sizes(advice: Advice) -> Table:
