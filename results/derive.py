@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from scipy.stats import spearmanr
 
 from fsbench.analysis.comparison import compare_selectors
+from fsbench.analysis.evidence import Evidence
 from fsbench.analysis.measures import MEASURES
 from fsbench.analysis.progress import at_budget
 from fsbench.analysis.runs import measure_runs
@@ -127,6 +128,6 @@ def pages():
 
 if __name__ == "__main__":
     for name in NAMES:
-        write_report(read_results(HERE / name), HERE / name / "report")
+        write_report(Evidence({name: read_results(HERE / name)}), HERE / name / "report")
     for path, text in pages().items():
         path.write_text(text, "utf-8")

@@ -5,7 +5,7 @@ import fsbench
 
 PACKAGE = Path(fsbench.__file__).parent
 LAYERS = [
-    "__init__ arrays compilation errors files interrupts metrics parameters",
+    "__init__ arrays compilation errors files interrupts metrics parameters text",
     *(
         "jit",
         "data",
@@ -15,6 +15,7 @@ LAYERS = [
         "selectors",
         "experiment",
         "analysis",
+        "sources",
         "report",
     ),
     "advice study transformer testing",

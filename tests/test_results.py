@@ -1,9 +1,11 @@
 """What is derived from the committed studies has not drifted from their records."""
 
+import re
 from pathlib import Path
 
 import pytest
 
+from fsbench.analysis.evidence import Evidence
 from fsbench.analysis.runs import runs_table
 from fsbench.experiment.config import load_config
 from fsbench.experiment.planning import make_plan
@@ -32,6 +34,21 @@ def test_a_study_is_whole_and_is_the_one_that_its_config_describes(name):
     assert (folder / "runs.csv").read_text("utf-8").splitlines() == csv_text(
         runs_table(results)
     ).splitlines()
-    for table in compose(results).tables:
-        _, grid, *_ = markdown.render(table).split("\n\n")
-        assert grid in (folder / f"report/tables/{table.name}.md").read_text("utf-8")
+
+
+def linked():
+    """The files of the studies' reports that the README and the manual link to."""
+    text = "".join(
+        page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    )
+    return set(re.findall(r"\((?:\.\./)?(results/[\w-]+/report/[^)]+)\)", text))
+
+
+@pytest.mark.parametrize("name", sorted({link.split("/")[1] for link in linked() if ".md" in link}))
+def test_the_linked_tables_follow_from_the_records(name):
+    folder = ROOT / "results" / name
+    evidence = Evidence({name: read_results(folder)})
+    tables = {f"results/{name}/report/tables/{it.name}.md": it for it in compose(evidence).tables}
+    for link in (each for each in linked() if each.startswith(f"results/{name}/report/tables/")):
+        _, grid, *_ = markdown.render(tables[link]).split("\n\n")
+        assert grid in (ROOT / link).read_text("utf-8"), "run `make results`"

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import pandas as pd
 
 from fsbench.analysis.floors import floors
-from fsbench.analysis.measures import Measure
+from fsbench.analysis.measures import Measure, measured
 from fsbench.analysis.pairs import pairwise_tests, seen_from_both_sides
 from fsbench.analysis.ranks import Ranking, rank_selectors
 from fsbench.analysis.runs import grouped
@@ -26,6 +27,8 @@ class Comparison:
     pairs: pd.DataFrame
     floors: dict[str, float]
     """By data set, the measure with no features, where it has such a value."""
+    runs: pd.DataFrame
+    """Those that have the measure, with it as `value`."""
 
     @cached_property
     def ranking(self) -> Ranking | None:
@@ -39,6 +42,33 @@ class Comparison:
         leaders = self.summary[self.summary["best"]].drop_duplicates(["dataset", "basis"])
         references = leaders[["dataset", "selector"]].rename(columns={"selector": "b"})
         return seen_from_both_sides(self.pairs).merge(references)
+
+    @cached_property
+    def standings(self) -> "Standings | None":
+        """Across the ranked data sets, or on the only one."""
+        if self.ranking:
+            ranks, datasets = self.ranking.mean_ranks, self.ranking.datasets
+            both = seen_from_both_sides(self.ranking.pairs)
+            pairs = both[both["b"] == (self.control or next(iter(ranks)))]
+            return Standings(list(ranks), datasets, pairs)
+        if self.summary["dataset"].nunique() > 1 or self.summary["basis"].nunique() > 1:
+            return None
+        ordered = self.summary.sort_values("mean", ascending=self.measure.sign < 0, kind="stable")
+        datasets = [ordered["dataset"].iloc[0]]
+        return Standings(ordered["selector"].tolist(), datasets, self.against_reference)
+
+    def means_over(self, datasets: list[str]) -> dict[str, float]:
+        """For the selectors that have them all."""
+        means = self.summary.pivot(index="dataset", columns="selector", values="mean")
+        return {str(k): v for k, v in means.reindex(datasets).mean(skipna=False).dropna().items()}
+
+
+class Standings(NamedTuple):
+    selectors: list[str]
+    """Best first."""
+    datasets: list[str]
+    pairs: pd.DataFrame
+    """Each selector as `a`, against the control or the best."""
 
 
 def compare_selectors(
@@ -61,7 +91,9 @@ def compare_selectors(
             control,
             rows,
             pairs[pairs["classifier"] == classifier],
-            floors(runs[runs["classifier"] == classifier], measure),
+            floors(own, measure),
+            measured(own, measure),
         )
         for (classifier,), rows in grouped(summary, ["classifier"])
+        for own in [runs[runs["classifier"] == classifier]]
     ]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fsbench.analysis.measures import Measure
+from fsbench.analysis.runs import CASE, grouped
 
 ALPHA = 0.05
 
@@ -12,7 +13,8 @@ def floor_column(measure: Measure) -> str | None:
     """The column of `measure_runs` that holds the same measure with no features."""
     if measure.name == "search_accuracy":
         return "search_floor"
-    return f"floor_{measure.name.removeprefix('test_')}" if measure.is_held_out else None
+    metric = measure.name.removeprefix("test_").partition("_with_")[0]
+    return f"floor_{metric}" if measure.is_held_out else None
 
 
 def floors(runs: pd.DataFrame, measure: Measure) -> dict[str, float]:
@@ -23,7 +25,7 @@ def floors(runs: pd.DataFrame, measure: Measure) -> dict[str, float]:
     return {str(name): float(mean) for name, mean in means.items()}
 
 
-def beats_floor(series: pd.DataFrame, measure: Measure) -> bool:
+def beats_floor(series: pd.DataFrame, measure: Measure, level: float = ALPHA) -> bool:
     """By a one-sided test that fits the splits; or, where none can be made, by the mean."""
     from scipy.special import stdtr  # Slow to import.
 
@@ -39,4 +41,20 @@ def beats_floor(series: pd.DataFrame, measure: Measure) -> bool:
         count, variance = len(lead), np.var(lead) * (len(lead) - 1)
     else:
         return True
-    return bool(not variance > 0 or stdtr(count - 1, -gains.mean() / np.sqrt(variance)) < ALPHA)
+    return bool(not variance > 0 or stdtr(count - 1, -gains.mean() / np.sqrt(variance)) < level)
+
+
+def cases_at_floor(runs: pd.DataFrame, measure: Measure) -> list[tuple[str, str]]:
+    """The data sets and classifiers with which no selector is shown to beat the floor.
+
+    The selectors share the level, or one of ten would often pass by luck.
+    """
+    if floor_column(measure) not in runs:
+        return []
+    known = runs[runs["selects"] & runs[floor_column(measure)].notna()]
+    return [
+        case
+        for case, rivals in grouped(known, CASE)
+        for each in [[series for _, series in grouped(rivals, ["selector"])]]
+        if not any(beats_floor(series, measure, ALPHA / len(each)) for series in each)
+    ]

@@ -5,9 +5,13 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from fsbench.analysis.runs import EFFORTS, TRAITS
+from fsbench.analysis.runs import EFFORTS, SERIES, TRAITS
+from fsbench.data.cells import tidy
 from fsbench.errors import FsbenchError, unknown
 from fsbench.metrics import METRICS, Metric
+
+ROPE = 0.01
+"""The half-width of the region of practical equivalence, unless the user has another."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,12 @@ class Measure:
     is_held_out: bool = False
     decimals: int = 0
     """How many tables show, unless that goes by the size of the figure."""
+    span: int = 0
+    """For a score, the value that stands for 100%. Other measures get no Bayesian test."""
+    relative: bool = False
+    """Whether it is in each data set's own unit, so that only ratios compare between them."""
+    rope: float = ROPE
+    """As a share of `span` or, if `relative`, of the pair's mean."""
 
     @property
     def percent(self) -> bool:
@@ -48,6 +58,8 @@ def _in_units_of(metric: Metric, name: str, title: str, basis: str = "classifier
         scale,
         basis,
         decimals=3 * (metric.unit == "signed"),
+        span=1,
+        relative=metric.unit == "error",
     )
 
 
@@ -72,9 +84,10 @@ MEASURES = {
             for name, metric in METRICS.items()
         ),
         *_of_study(METRICS["accuracy"]),
-        Measure("search_score", "search criterion", True, scale=100, basis="criterion"),
-        Measure("quality", "search quality", True, scale=100, basis="goal"),
-        Measure("fitness", "fitness", False, basis="goal", decimals=4),
+        Measure("search_score", "search criterion", True, scale=100, basis="criterion", span=1),
+        Measure("quality", "search quality", True, scale=100, basis="goal", span=1),
+        Measure("fitness", "fitness", False, basis="goal", decimals=4, span=1),
+        Measure("hypervolume", "hypervolume", True, basis="metric", decimals=3, span=1),
         Measure("n_features", "number of features", False, decimals=1),
         Measure("evaluations", "evaluations", False, of_search=True),
         Measure("distinct_evaluations", "distinct evaluations", False, of_search=True),
@@ -88,15 +101,19 @@ MEASURES = {
         ),
     ]
 }
+_ERRORS = ["rmse", "mae", "mse", "loss", "log_loss"]
+_COSTS = [
+    *["time", "runtime", "run_time", "cpu_time", "size", "subset_size", "features"],
+    *["num_features", "number_of_features", "selected_features"],
+]
 _DIRECTIONS = {
     **{name: metric.higher_is_better for name, metric in METRICS.items()},
     **dict.fromkeys(["acc", "f1_score", "f1_macro", "roc_auc", "recall", "kappa"], True),
     **dict.fromkeys(["reduction", "reduction_rate"], True),
-    **dict.fromkeys(["error", "error_rate", "loss", "log_loss", "mse", "time", "runtime"], False),
-    **dict.fromkeys(["run_time", "cpu_time", "size", "subset_size", "features"], False),
-    **dict.fromkeys(["num_features", "number_of_features", "selected_features"], False),
+    **dict.fromkeys(["error", "error_rate", *_ERRORS, *_COSTS], False),
 }
 """Whole names. A part of one says nothing: `neg_log_loss` and `accuracy_drop` are reversed."""
+_OWN_COLUMNS = {name.replace("_", ""): name for name in [*SERIES, "run", *MEASURES]}
 _NO_MEASURES = re.compile(
     rf"run|split|held_out|cut_short|best_seen|search_floor|{'|'.join(TRAITS)}"
     rf"|floor_({'|'.join(METRICS)})"
@@ -104,10 +121,16 @@ _NO_MEASURES = re.compile(
 _WITH_MODEL = re.compile(rf"(test_(?:{'|'.join(METRICS)}))_with_(.+)")
 
 
+def column_key(name: str) -> str:
+    """Headings match in any case, and fsbench's own with any spacing, as in `Test accuracy`."""
+    heading = tidy(name).lower()
+    return _OWN_COLUMNS.get(re.sub(r"[ _-]", "", heading), heading)
+
+
 def known_measure(name: str) -> Measure | None:
     if found := _WITH_MODEL.fullmatch(name):
         plain = MEASURES[found[1]]
-        return replace(plain, name=name, title=f"{plain.title} of {found[2]}", is_held_out=False)
+        return replace(plain, name=name, title=f"{plain.title} of {found[2]}")
     return MEASURES.get(name)
 
 
@@ -115,14 +138,18 @@ def direction(name: str) -> bool | None:
     """Whether higher is better, if a column's name is one that settles it."""
     if name != "fitness" and (measure := known_measure(name)):  # Other tools may maximise theirs.
         return measure.higher_is_better
+    return _DIRECTIONS.get(_plain(name))
+
+
+def _plain(name: str) -> str:
     plain = "_".join(re.findall(r"[a-z0-9]+", re.sub(r"\((%|m?s|sec)\)$", "", name.lower())))
-    return _DIRECTIONS.get(re.sub(r"^(test|train|val|cv|mean)_", "", plain))
+    return re.sub(r"^(test|train|val|cv|mean)_", "", plain)
 
 
 def find_measure(runs: pd.DataFrame, name: str, higher_is_better: bool | None = None) -> Measure:
     """One of fsbench's measures, or a column that another tool wrote."""
     if name not in (available := available_measures(runs)):
-        if name in runs and name in MEASURES:
+        if (name in runs and name in MEASURES) or name == "hypervolume":
             raise FsbenchError(
                 f"No run has a {name}. That takes held-out rows, and results that fsbench 0.2 or "
                 f"later stored. Choose from: {', '.join(available)}."
@@ -134,12 +161,22 @@ def find_measure(runs: pd.DataFrame, name: str, higher_is_better: bool | None = 
         higher_is_better = measure.higher_is_better if measure and is_ours else direction(name)
     if higher_is_better is None:
         raise FsbenchError(f"Is a higher or a lower {name!r} better? Say which with --better.")
-    measure = replace(measure or Measure(name, name, True), higher_is_better=higher_is_better)
+    measure = replace(measure or _foreign(name, runs[name]), higher_is_better=higher_is_better)
     if measure.percent and runs[name].max() > 1:  # Another tool's, in percent already.
-        measure = replace(measure, scale=1)
+        measure = replace(measure, scale=1, span=100, decimals=2)
     if measure.of_search and name.startswith("seconds") and runs[name].median() < 0.1:
         measure = replace(measure, title=f"milli{measure.title}", scale=1000)
     return measure
+
+
+def _foreign(name: str, values: pd.Series) -> Measure:
+    """A score is a fraction or a percentage. What is neither is taken to be in the data's unit."""
+    plain, largest = _plain(name), values.abs().max()
+    if plain in _COSTS:
+        return Measure(name, name, True)
+    is_share = plain not in _ERRORS and largest <= (100 if plain in _DIRECTIONS else 1)
+    span = 100 if is_share and largest > 1 else 1
+    return Measure(name, name, True, span=span, relative=not is_share)
 
 
 def _known_in(runs: pd.DataFrame, name: str) -> Measure | None:
@@ -154,9 +191,7 @@ def _known_in(runs: pd.DataFrame, name: str) -> Measure | None:
         )
     if measure.basis == "criterion" and metrics:
         return _in_units_of(metrics[0], name, measure.title, measure.basis)
-    return (
-        next((it for it in _of_study(metrics[0]) if it.name == name), None) if metrics else measure
-    )
+    return next((it for each in metrics for it in _of_study(each) if it.name == name), measure)
 
 
 def check_units(runs: pd.DataFrame, measure: Measure) -> None:
@@ -179,4 +214,7 @@ def measured(runs: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     value = runs[measure.name].astype(float)
     if measure.effort:
         value = value.fillna(float("inf"))
-    return runs.assign(value=value)[value.notna() & (runs["searches"] | (not measure.of_search))]
+    takes_part = runs["searches"] | (not measure.of_search)
+    if measure.name == "seconds":  # A ranking takes time too, though it makes no search.
+        takes_part |= runs["selects"] & ~runs["certifies"]
+    return runs.assign(value=value)[value.notna() & takes_part]

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from fsbench.analysis.bayes import BAYES_COLUMNS, correlated_t, verdicts
 from fsbench.analysis.measures import Measure, measured
 from fsbench.analysis.runs import CASE, grouped
 from fsbench.analysis.significance import ALPHA, Design, TestChoice, compare_samples, holm
@@ -17,6 +18,7 @@ PAIR_COLUMNS = [
     *CASE,
     *["metric", "a", "b", "test", "p_value", "p_adjusted", "effect", "verdict"],
     *["difference", "low", "high", "n_a", "n_b", "outcome", "decidable"],
+    *BAYES_COLUMNS,
 ]
 
 
@@ -37,7 +39,7 @@ def pairwise_tests(
 
     `difference` is a's mean less b's, with a 95% interval from `low` to `high`; `effect` has the
     sign of a - b too. `outcome` is 1 where a is significantly better, -1 where b is, or else 0.
-    With a control, b is always the control.
+    `bayes` says what a is beside b. With a control, b is always the control.
     """
     pairs: list[tuple[str | int, ...]] = []
     samples = []
@@ -55,9 +57,18 @@ def pairwise_tests(
     tested = []
     for (design, _, _), rows in batches.items():
         a, b = (np.array([samples[row][side] for row in rows]) for side in (0, 1))
-        tested.append(compare_samples(a, b, design, test).set_axis(rows))
+        tests = compare_samples(a, b, design, test)
+        tested.append(tests.join(verdicts(_chances(tests, a, b, measure))).set_axis(rows))
     table = pd.DataFrame(pairs, columns=[*CASE, "a", "b", "n_a", "n_b"]).join(pd.concat(tested))
     return judged(table, measure, family=CASE)[PAIR_COLUMNS]
+
+
+def _chances(tests: pd.DataFrame, a: Floats, b: Floats, measure: Measure) -> Floats:
+    if not measure.span or "error" not in tests:
+        return np.full((len(tests), 3), np.nan)
+    whole = np.abs(a.mean(axis=1) + b.mean(axis=1)) / 2 if measure.relative else measure.span
+    gap, error, freedom = tests[["difference", "error", "freedom"]].to_numpy(float).T
+    return correlated_t(measure.sign * gap, error, freedom, measure.rope * whole)
 
 
 def matches(selectors: Iterable[str], control: str | None) -> list[tuple[str, str]]:
@@ -88,10 +99,11 @@ def judged(
 
 def seen_from_both_sides(pairs: pd.DataFrame) -> pd.DataFrame:
     """Each pair twice, so that every selector is `a` against every other."""
-    twins = {"a": "b", "n_a": "n_b", "low": "high", "wins": "losses"}
+    twins = {"a": "b", "n_a": "n_b", "low": "high", "wins": "losses", "p_better": "p_worse"}
     swapped = pairs.rename(columns=twins | {second: first for first, second in twins.items()})
     signed = ["effect", "difference", "low", "high", "outcome"]
     swapped[signed] = 0 - swapped[signed]
+    swapped["bayes"] = swapped["bayes"].replace({"better": "worse", "worse": "better"})
     return pd.concat([pairs, swapped]).sort_index(kind="stable").reset_index(drop=True)
 
 

@@ -1,7 +1,7 @@
 """Runs from several results folders and other tools' files, as one table."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
 import pandas as pd
@@ -9,11 +9,11 @@ import pandas as pd
 from fsbench.analysis.runs import SERIES, measure_runs, series_bound_by, with_targets
 from fsbench.errors import FsbenchError
 from fsbench.experiment.identity import Identity
-from fsbench.experiment.records import Manifest, Results, Series
+from fsbench.experiment.records import Manifest, ModelMethod, Results, Series
 from fsbench.search.settings import Settings
 
 
-def pool(sources: dict[str, Results | pd.DataFrame]) -> tuple[pd.DataFrame, list[str]]:
+def pool(sources: Mapping[str, Results | pd.DataFrame]) -> tuple[pd.DataFrame, list[str]]:
     """All the runs, and notes on how the sources differ. Keys name the sources, as paths do.
 
     A label that means different things in two sources gets the source's name added. Runs that
@@ -39,15 +39,40 @@ def pool(sources: dict[str, Results | pd.DataFrame]) -> tuple[pd.DataFrame, list
         runs = with_targets(_without_repeats(runs))
         tables = [runs.astype({"reached_best": float})]  # So that files may lack it.
     tables += [
-        _beside(table, tables).assign(source=name, selector_id=name)
+        _beside(table, tables).assign(source=name, selector_id=name, origin=None)
         for name, table in files.items()
     ]
     if not tables:
-        raise FsbenchError("No run has finished yet, so there is nothing to compare.")
+        raise FsbenchError("No run has finished yet, so there is nothing to compare or report.")
     runs = pd.concat(tables, ignore_index=True)
     if clashes := _tell_apart(runs, "selector", within=("dataset", "classifier")):
         notes.append(f"Several sources have their own {clashes}, so the label names the source.")
     return runs, notes
+
+
+def pooled_manifest(runs: pd.DataFrame) -> Manifest:
+    """The folders' manifests as one, under the labels of `pool`. The protocol is the first's."""
+    first: Manifest = runs["origin"].iloc[0][0]
+    datasets, classifiers, selectors, series, environments = {}, {}, {}, [], []
+    others: dict[str, ModelMethod] = {}
+    for row in runs.drop_duplicates(SERIES).to_dict("records"):
+        manifest, own = row["origin"]
+        datasets[row["dataset"]] = manifest.datasets[own.dataset]
+        classifiers[row["classifier"]] = manifest.classifiers[own.classifier]
+        selectors[row["selector"]] = manifest.selectors[own.selector]
+        series.append(own.model_copy(update={key: row[key] for key in SERIES}))
+        environments += [each for each in manifest.environments if each not in environments]
+        others |= manifest.protocol.assess_with
+    return Manifest(
+        name=" and ".join(dict.fromkeys(manifest.name for manifest, _ in runs["origin"])),
+        protocol=first.protocol.model_copy(update={"assess_with": others}),
+        datasets=datasets,
+        classifiers=classifiers,
+        selectors=selectors,
+        series=series,
+        published=first.published,
+        environments=environments,
+    )
 
 
 def _with_identities(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
@@ -58,8 +83,9 @@ def _with_identities(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
         method = identity.key("protocol", "folds", "design", "selector", "code", "goal", "budget")
         return identity.key("data set"), identity.key("classifier"), method
 
-    rows = [(*series.key, *identities(series)) for series in manifest.series]
-    return runs.merge(pd.DataFrame(rows, columns=[*SERIES, *(f"{key}_id" for key in SERIES)]))
+    rows = [(*each.key, *identities(each), (manifest, each)) for each in manifest.series]
+    columns = [*SERIES, *(f"{key}_id" for key in SERIES), "origin"]
+    return runs.merge(pd.DataFrame(rows, columns=columns))
 
 
 def _without_repeats(runs: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from fsbench.analysis.measures import MEASURES, Measure, measured
 from fsbench.analysis.runs import SERIES, grouped
 
-CURVE_POINTS = 30
+CURVE_POINTS = 40
 
 
 def at_budget(runs: pd.DataFrame, budget: int) -> tuple[pd.DataFrame, Measure]:
@@ -24,18 +24,21 @@ def at_budget(runs: pd.DataFrame, budget: int) -> tuple[pd.DataFrame, Measure]:
     return runs.assign(quality=quality), measure
 
 
-def progress_curves(runs: pd.DataFrame) -> pd.DataFrame:
-    """Per series and number of `evaluations`: `low`, `median` and `high`, quality's quartiles."""
+def convergence(runs: pd.DataFrame, effort: str) -> pd.DataFrame:
+    """Per series and `step`, in evaluations or iterations: the mean of the best `fitness` so far.
+
+    A run that has ended keeps its last value.
+    """
     curves = []
-    searches = measured(runs, MEASURES["evaluations"]).dropna(subset="best_seen")
-    for key, series in grouped(searches, [*SERIES, "criterion"]):
-        start = max(trace.evaluations[0] for trace in series["trace"])
-        steps = np.unique(np.geomspace(start, series["evaluations"].max(), CURVE_POINTS).round())
+    for key, series in grouped(measured(runs, MEASURES[effort]), [*SERIES, "criterion"]):
+        moments = [getattr(trace, effort) for trace in series["trace"]]
+        start = max(each[0] for each in moments)
+        end = max(start, series[effort].max(), *(each[-1] for each in moments))
+        steps = np.unique(np.geomspace(start + 1, end + 1, CURVE_POINTS).round()) - 1
         qualities = [
-            np.take(trace.quality, np.searchsorted(trace.evaluations, steps, side="right") - 1)
-            for trace in series["trace"]
+            np.take(trace.quality, np.searchsorted(each, steps, side="right") - 1)
+            for trace, each in zip(series["trace"], moments, strict=True)
         ]
-        quartiles = np.quantile(qualities, [0.25, 0.5, 0.75], axis=0)
-        curves += [(*key, *point) for point in zip(steps, *quartiles, strict=True)]
-    columns = [*SERIES, "criterion", "evaluations", "low", "median", "high"]
-    return pd.DataFrame(curves, columns=columns)
+        fitness = 1 - np.mean(qualities, axis=0)
+        curves += [(*key, *point) for point in zip(steps, fitness, strict=True)]
+    return pd.DataFrame(curves, columns=[*SERIES, "criterion", "step", "fitness"])

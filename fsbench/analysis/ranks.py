@@ -6,15 +6,19 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from fsbench.analysis.bayes import BAYES_COLUMNS, FEWEST_DATASETS, signed_rank, verdicts
 from fsbench.analysis.measures import Measure
 from fsbench.analysis.pairs import judged, matches
 from fsbench.analysis.runs import grouped
 from fsbench.analysis.significance import ALPHA, Design, compare_samples
 from fsbench.analysis.ties import settled
+from fsbench.arrays import Floats
+from fsbench.metrics import ratio
 
 ACROSS_COLUMNS = [
     *["classifier", "metric", "a", "b", "test", "p_value", "p_adjusted", "effect", "verdict"],
     *["difference", "low", "high", "wins", "ties", "losses", "outcome", "decidable"],
+    *BAYES_COLUMNS,
 ]
 
 
@@ -75,6 +79,8 @@ def rank_selectors(
         ties=(lead == 0).sum(axis=1),
         losses=(lead < 0).sum(axis=1),
     )
+    chances = _chances(scores.T[a], scores.T[b], measure)
+    tests = tests.join(verdicts(chances, len(datasets) >= FEWEST_DATASETS))
     allowed = friedman_p is None or friedman_p < ALPHA
     mean_ranks = zip(selectors, ranks.mean(axis=0).tolist(), strict=True)
     return Ranking(
@@ -84,6 +90,13 @@ def rank_selectors(
         friedman_p=friedman_p,
         pairs=judged(pairs.join(tests), measure, ["classifier"], allowed)[ACROSS_COLUMNS],
     )
+
+
+def _chances(a: Floats, b: Floats, measure: Measure) -> Floats:
+    if not measure.span:
+        return np.full((len(a), 3), np.nan)
+    whole = np.abs(a + b) / 2 if measure.relative else measure.span
+    return signed_rank(ratio(measure.sign * (a - b), whole), measure.rope)
 
 
 def _largest_block(summary: pd.DataFrame, control: str | None) -> tuple[list[str], list[str]]:

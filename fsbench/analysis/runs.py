@@ -52,6 +52,7 @@ def measure_runs(results: Results) -> pd.DataFrame:
     - `quality`, `gap`, `iterations`, `*_to_own_best`: more measures.
     - `floor_METRIC`, `search_floor`: what no features give on the held-out rows, and on all.
     - `criterion`, `metric`, `cut_short`, `trace`, `best_seen` and TRAITS: how the run went.
+    - `assessment`: its stored predictions, if it has any.
     - `goal`, `split`: runs of a case that agree in both share a target.
     - `held_out`, `splits`: the share of rows held out, and a name for the sequence of splits.
     - `jackknife`: in place of those, where every run holds out the same rows.
@@ -63,10 +64,12 @@ def measure_runs(results: Results) -> pd.DataFrame:
         **_held_out_figures(results),
         n_features=[len(each.features) for each in records],
         trace=pd.Series([each.trace for each in records], dtype=object),
+        assessment=pd.Series([each.held_out for each in records], dtype=object),
         best_seen=[max(each.trace.quality, default=np.nan) for each in records],
         split=[manifest.datasets[each.dataset].design.split(each.run) for each in records],
         fitness=(1 - runs["quality"].astype(float)).round(10),
     )
+    runs["searches"] &= runs["best_seen"].notna()  # One that scored nothing missed no target.
     sign = 1 if manifest.metric.higher_is_better else -1
     runs["gap"] = sign * (runs["search_accuracy"] - runs[f"test_{manifest.metric.name}"])
     # Later entries of the same quality only found smaller subsets.

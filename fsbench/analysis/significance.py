@@ -42,7 +42,8 @@ def compare_samples(a: Floats, b: Floats, design: Design, test: TestChoice) -> p
 
     `larger` is 1, 0 or -1 as the test sees a above, level with or below b, and `smallest_p` is
     the least that it could give on samples of this size. Infinite values are misses; a row that
-    has any is analysed as ranks.
+    has any is analysed as ranks. Whatever the test, `error` and `freedom` are those of the t
+    statistic that fits the design.
     """
     if min(a.shape[1], b.shape[1]) < 2:
         return pd.DataFrame({"test": TOO_FEW, "larger": 0}, index=range(len(a)))
@@ -53,10 +54,10 @@ def compare_samples(a: Floats, b: Floats, design: Design, test: TestChoice) -> p
 
     overlap = design.overlap if test == "auto" else 0.0
     on_one_set = test == "auto" and design.parts > 1
-    if on_one_set:
-        result = _jackknife_t(a, b, design)
-    else:
-        result = (_paired_t if design.paired else _welch_t)(a, b, overlap)
+    t_test = _paired_t if design.paired else _welch_t
+    result = _jackknife_t(a, b, design) if design.parts > 1 else t_test(a, b, design.overlap)
+    if test != "auto":
+        result = t_test(a, b, 0.0).assign(error=result["error"], freedom=result["freedom"])
     result["effect"] = (_matched_rank_biserial if design.paired else _cliffs_delta)(a, b)
     result["larger"] = np.sign(result["difference"]).astype(int)
 
@@ -129,7 +130,8 @@ def _t_test(
     p = np.where(varies | (gap == 0), 2 * stats.t.sf(t, freedom), constant)
     margin = stats.t.isf(ALPHA / 2, freedom) * error
     interval = {"difference": gap, "low": gap - margin, "high": gap + margin}
-    return pd.DataFrame({"test": name, "p_value": p, **interval, "smallest_p": 0.0})
+    spread = {"error": np.where(varies | (exact_p < ALPHA), error, np.nan), "freedom": freedom}
+    return pd.DataFrame({"test": name, "p_value": p, **interval, **spread, "smallest_p": 0.0})
 
 
 def _variance(samples: Floats) -> Floats:

@@ -1,15 +1,12 @@
-"""Which features the runs chose: how often, how steadily, and which subset to use."""
+"""Which features the runs chose: how often, how steadily, and which subset is typical."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
-from fsbench.analysis.floors import beats_floor
-from fsbench.analysis.measures import MEASURES
-from fsbench.analysis.runs import CASE, SERIES, grouped
+from fsbench.analysis.runs import SERIES, grouped
 from fsbench.arrays import Masks
 from fsbench.experiment.records import DatasetFacts, Manifest
 
@@ -96,36 +93,6 @@ def most_typical(masks: Masks) -> int:
     votes, sizes = masks.sum(axis=0), masks.sum(axis=1)
     overlap = masks @ votes / np.maximum(1, len(masks) * sizes + votes.sum())
     return int(np.argmax(overlap * (sizes <= np.median(sizes))))
-
-
-def recommended_subsets(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
-    """Per case, the representative subset of the selector that searched best.
-
-    Held-out scores play no part in that choice, so they stay honest estimates. They can only veto
-    it: a selector that is not shown to beat the floor gets no features. Neither do empty and
-    constant columns count.
-    """
-    limits: dict[tuple[str, str], int] = {}
-    for series in manifest.series:
-        if manifest.selectors[series.selector].traits.selects:
-            size = series.settings.max_size(len(manifest.datasets[series.dataset].features))
-            limits[series.key[:2]] = max(size, limits.get(series.key[:2], 0))
-    leaders, sign = [], 1 if manifest.metric.higher_is_better else -1
-    for case, rivals in grouped(runs, CASE):
-        # `all` keeps every feature, which may be more than any search is allowed.
-        if (allowed := rivals["n_features"] <= limits.get(case, np.inf)).any():
-            rivals = rivals[allowed]
-        if rivals["goal"].nunique() > 1:  # Then accuracy is the only common scale.
-            rivals = rivals.assign(quality=sign * rivals["search_accuracy"])
-        entries = rivals[["selector", "quality", "n_features"]]
-        if manifest.holds_out:
-            entries = entries.groupby("selector", sort=False, as_index=False).mean().round(12)
-        leader = rivals[rivals["selector"] == entries["selector"].iloc[_best(entries)]]
-        measure = replace(MEASURES[manifest.headline], higher_is_better=sign > 0)
-        useful, constant = beats_floor(leader, measure), set(manifest.datasets[case[0]].constant)
-        subsets = [[f for f in each if useful and f not in constant] for each in leader["features"]]
-        leaders.append(leader.assign(features=pd.Series(subsets, leader.index, object)))
-    return representative_subsets(pd.concat(leaders) if leaders else runs, manifest)
 
 
 def _best(entries: pd.DataFrame) -> int:

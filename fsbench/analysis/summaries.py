@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fsbench.analysis.floors import floor_column
 from fsbench.analysis.measures import MEASURES, Measure, measured
 from fsbench.analysis.runs import CASE, EFFORTS, SERIES
 from fsbench.errors import FsbenchError
@@ -98,3 +99,43 @@ def beside_published(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     )
     long = ours.melt(SERIES, var_name="measure", value_name="ours")
     return long.merge(published)[[*SERIES, "measure", "published", "ours"]]
+
+
+def final_fitness(runs: pd.DataFrame) -> pd.DataFrame:
+    """Per series: the `best`, `mean` and `worst` of its runs' fitness, and their `sd`."""
+    series = runs.groupby(SERIES, sort=False)["fitness"]
+    return series.agg(best="min", mean="mean", worst="max", sd="std").reset_index()
+
+
+def run_times(runs: pd.DataFrame) -> pd.DataFrame:
+    """Per series that selects: the `mean` seconds of a run, their `sd`, and their `total`."""
+    series = runs[runs["selects"]].groupby(SERIES, sort=False)["seconds"]
+    return series.agg(mean="mean", sd="std", total="sum").reset_index()
+
+
+def means_with_floors(runs: pd.DataFrame, measures: list[Measure], floor: str) -> pd.DataFrame:
+    """The measures' means by `dataset` and `selector`. The label `floor` is for no features."""
+    lowest = {it.name: runs.get(floor_column(it), np.nan) for it in measures}
+    both = pd.concat([runs[SERIES + list(lowest)], runs[SERIES].assign(selector=floor, **lowest)])
+    means = both.groupby(["dataset", "selector"], sort=False)[list(lowest)].mean()
+    return means.loc[list(runs["dataset"].unique())].reset_index()
+
+
+def overall_means(runs: pd.DataFrame, measures: list[Measure], floor: str) -> pd.DataFrame:
+    """By `selector`: its `datasets`, and the mean of its means on them.
+
+    An error counts as its share of the floor's, since each data set has its own unit.
+    """
+    means = means_with_floors(runs, measures, floor)
+    errors = [it.name for it in measures if it.relative]
+    lowest = means[means["selector"] == floor].set_index("dataset")[errors]
+    means[errors] /= lowest.loc[means["dataset"]].to_numpy()
+    selectors = means.drop(columns="dataset").groupby("selector")
+    order = pd.Index([*runs["selector"].unique(), floor], name="selector")
+    return selectors.mean().assign(datasets=selectors.size()).reindex(order).reset_index()
+
+
+def lead_over_all(runs: pd.DataFrame, name: str) -> pd.Series:
+    """Each run's figure less that of keeping every feature, on the same split."""
+    keys = [runs[key] for key in (*CASE, "split")]
+    return runs[name] - runs[name].where(~runs["selects"]).groupby(keys).transform("mean")

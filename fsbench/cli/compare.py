@@ -1,25 +1,128 @@
 """`fsbench compare`: which selector is better, and whether that is significant."""
 
 import gc
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
+if TYPE_CHECKING:
+    from fsbench.analysis.evidence import Evidence
+
+_READING = ("decimal", "delimiter", "encoding", "skip", "missing")
+_PARAMETERS = [
+    click.argument(
+        "paths",
+        metavar="DIR|CSV...",
+        nargs=-1,
+        required=True,
+        type=click.Path(True, path_type=Path),
+    ),
+    click.option(
+        "--metric",
+        "metrics",
+        metavar="NAME",
+        multiple=True,
+        help="A measure of runs.csv, or a column of the CSV. Repeatable.  "
+        "[default: the study's metric, n_features and evaluations_to_best]",
+    ),
+    click.option("--control", metavar="LABEL", help="Test against this selector only."),
+    click.option(
+        "--selector",
+        "selectors",
+        metavar="LABEL",
+        multiple=True,
+        help="Only this selector. Repeatable.",
+    ),
+    click.option(
+        "--data",
+        "--dataset",
+        "datasets",
+        metavar="LABEL",
+        multiple=True,
+        help="Only this data set. Repeatable.",
+    ),
+    click.option(
+        "--classifier",
+        "--model",
+        "classifiers",
+        metavar="LABEL",
+        multiple=True,
+        help="Only this model. Repeatable.",
+    ),
+    click.option(
+        "--rope",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        metavar="SHARE",
+        help="Scores this close are practically equivalent.  [default: 0.01]",
+    ),
+    click.option(
+        "--test",
+        type=click.Choice(["auto", "t", "wilcoxon"]),
+        default="auto",
+        show_default=True,
+        help="The test that fits the protocol, or a plain one.",
+    ),
+    click.option(
+        "--budget",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Compare the search quality after N evaluations.",
+    ),
+    click.option(
+        "--better",
+        type=click.Choice(["higher", "lower"]),
+        help="The direction of a foreign metric.",
+    ),
+    click.option(
+        "--held-out",
+        type=click.FloatRange(0, 1, max_open=True),
+        default=0.0,
+        metavar="SHARE",
+        help="In the CSV, run r of every selector held out the same rows: this share of them.",
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The CSV's decimal mark."),
+    click.option(
+        "--delimiter",
+        type=click.Choice([",", ";", "|", " ", "tab"]),
+        metavar="CHAR",
+        help="What separates the CSV's values.",
+    ),
+    click.option("--encoding", metavar="NAME", help="The CSV's text encoding, such as cp1251."),
+    click.option(
+        "--skip", type=click.IntRange(0), metavar="N", help="Lines above the CSV's table."
+    ),
+    click.option(
+        "--missing", metavar="TEXT", multiple=True, help="What stands for a gap in the CSV."
+    ),
+]
+
+
+def evidence_options(command: Callable[..., None]) -> Callable[..., None]:
+    """What `compare` and `report` both take, and pass to `gather`."""
+    for parameter in reversed(_PARAMETERS):
+        command = parameter(command)
+    return command
+
+
+def gather(
+    paths: tuple[Path, ...], better: str | None, held_out: float, **asked: Any
+) -> "Evidence":
+    if better and not asked["metrics"]:
+        raise click.UsageError("--better needs --metric, to say which column it is about.")
+    gc.set_threshold(200_000)  # Collecting often among the records would take a third of the time.
+    from fsbench.analysis.evidence import Evidence, Question
+    from fsbench.data.options import ReadOptions
+    from fsbench.sources import read_sources
+
+    reading = ReadOptions(**{key: asked.pop(key) for key in _READING})
+    asked["higher_is_better"] = better and better == "higher"
+    question = Question(**{key: value for key, value in asked.items() if value is not None})
+    return Evidence(read_sources(paths, question.metrics, held_out, reading), question)
+
 
 @click.command()
-@click.argument(
-    "paths", metavar="DIR|CSV...", nargs=-1, required=True, type=click.Path(True, path_type=Path)
-)
-@click.option(
-    "--metric",
-    "metrics",
-    metavar="NAME",
-    multiple=True,
-    help="A measure of runs.csv, or a column of the CSV. Repeatable.  "
-    "[default: accuracy, n_features and evaluations_to_best]",
-)
-@click.option("--control", metavar="LABEL", help="Test against this selector only.")
 @click.option(
     "--format",
     "form",
@@ -28,69 +131,22 @@ import click
     show_default=True,
 )
 @click.option("--pairs", is_flag=True, help="List every pair's test in the text.")
-@click.option(
-    "--test",
-    type=click.Choice(["auto", "t", "wilcoxon"]),
-    default="auto",
-    show_default=True,
-    help="The test that fits the protocol, or a plain one.",
-)
-@click.option(
-    "--budget",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Compare the search quality after N evaluations.",
-)
-@click.option(
-    "--better", type=click.Choice(["higher", "lower"]), help="The direction of a foreign metric."
-)
-@click.option(
-    "--held-out",
-    type=click.FloatRange(0, 1, max_open=True),
-    default=0.0,
-    metavar="SHARE",
-    help="In the CSV, run r of every selector held out the same rows: this share of them.",
-)
-@click.option("--decimal", type=click.Choice([".", ","]), help="The CSV's decimal mark.")
-@click.option(
-    "--delimiter",
-    type=click.Choice([",", ";", "|", " ", "tab"]),
-    metavar="CHAR",
-    help="What separates the CSV's values.",
-)
-@click.option("--encoding", metavar="NAME", help="The CSV's text encoding, such as cp1251.")
-@click.option("--skip", type=click.IntRange(0), metavar="N", help="Lines above the CSV's table.")
-@click.option("--missing", metavar="TEXT", multiple=True, help="What stands for a gap in the CSV.")
-def compare(
-    paths: tuple[Path, ...],
-    metrics: tuple[str, ...],
-    control: str | None,
-    form: str,
-    pairs: bool,
-    test: Literal["auto", "t", "wilcoxon"],
-    budget: int | None,
-    better: str | None,
-    held_out: float,
-    **reading: Any,
-) -> None:
+@click.option("--full", is_flag=True, help="Print every data set's means and tests.")
+@evidence_options
+def compare(form: str, pairs: bool, full: bool, **options: Any) -> None:
     """Test the selectors against each other.
 
-    Takes results folders, and any tool's CSV with the columns dataset, selector, run and one
-    for each metric.
+    Takes results folders, and any tool's CSV: with the columns dataset, selector, run and one
+    for each metric, or with a column for each selector.
     """
-    if better and not metrics:
-        raise click.UsageError("--better needs --metric, to say which column it is about.")
-    gc.set_threshold(200_000)  # Collecting often among the records would take a third of the time.
-    from fsbench.data.options import ReadOptions
-    from fsbench.report.compare import as_csv, as_json, as_text, compare_sources
-    from fsbench.report.sources import read_sources
+    evidence = gather(**options)
+    from fsbench.errors import notice
+    from fsbench.report.compare import as_csv, as_json, as_text, notices, protocols
 
-    sources = read_sources(paths, metrics, held_out, ReadOptions(**reading))
-    higher_is_better = None if better is None else better == "higher"
-    comparisons, protocols = compare_sources(
-        sources, metrics, control, test, higher_is_better, budget
-    )
+    comparisons = evidence.answers()
+    for note in notices(evidence):
+        notice("%s", note)
     if form == "text":
-        click.echo(as_text(comparisons, protocols, every_pair=pairs), nl=False)
+        click.echo(as_text(comparisons, protocols(evidence), full, pairs), nl=False)
     else:
         click.echo((as_csv if form == "csv" else as_json)(comparisons), nl=False)

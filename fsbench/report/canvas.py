@@ -117,25 +117,33 @@ def pages(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
 
 
 def multiples(
-    titles: Sequence[str], x_label: str, y_label: str, keys: dict[str, Artist], columns: int = 0
+    titles: Sequence[str],
+    x_label: str,
+    y_label: str,
+    keys: dict[str, Artist],
+    columns: int = 0,
+    below: float = 0.0,
 ) -> tuple[Figure, list[Axes]]:
-    """A grid of panels under a legend. It is laid out in inches, as layout engines are slow."""
+    """A grid of panels under a legend. It is laid out in inches, as layout engines are slow.
+
+    `below` is more room under each panel, for labels that stand on end.
+    """
     columns = columns or {1: 1, 2: 2, 4: 2}.get(len(titles), 3 if len(titles) <= 9 else 4)
     rows = -(-len(titles) // columns)
     per_line = max(2, min(6, 105 // (7 + max((len(legible(label)) for label in keys), default=0))))
     top = 0.3 + 0.15 * -(-len(keys) // per_line)
     panel = {1: 2.4 if rows == 1 else 1.3, 2: 1.7 if rows == 1 else 1.35, 3: 1.25, 4: 0.92}[columns]
-    height = top + rows * (panel + 0.38) + 0.05
+    height = top + rows * (panel + 0.38 + below) + 0.05
     figure = Figure(figsize=(WIDTH, height))
     layout = figure.add_gridspec(
         rows,
         columns,
-        left=0.6 / WIDTH,
+        left=0.65 / WIDTH,
         right=1 - 0.1 / WIDTH,
         top=1 - top / height,
-        bottom=0.43 / height,
-        wspace=0.075 * columns,
-        hspace=0.38 / panel,
+        bottom=(0.43 + below) / height,
+        wspace=0.09 * columns,
+        hspace=(0.38 + below) / panel,
     )
     panels = [figure.add_subplot(layout[index]) for index in range(len(titles))]
     for axes, title in zip(panels, titles, strict=True):
@@ -144,7 +152,8 @@ def multiples(
     figure.supxlabel(x_label, y=0.04 / height, fontsize=7.5)
     figure.supylabel(y_label, x=0.04 / WIDTH, fontsize=7.5)
     labels = [legible(label) for label in keys]
-    figure.legend(keys.values(), labels, loc="upper center", ncols=per_line, handlelength=2.6)
+    if keys:
+        figure.legend(keys.values(), labels, loc="upper center", ncols=per_line, handlelength=2.6)
     return figure, panels
 
 

@@ -15,6 +15,7 @@ from fsbench.report.table import Cell, Table
 from fsbench.report.wording import (
     amount,
     counted,
+    file_name,
     fixed,
     listed,
     p_equals,
@@ -40,22 +41,7 @@ def means_table(comparison: Comparison) -> Table:
     outcomes = comparison.against_reference[["dataset", "a", "outcome"]]
     data = comparison.summary.merge(outcomes.rename(columns={"a": "selector"}), how="left")
     data = data.assign(outcome=data["outcome"].astype(float).fillna(0).astype(int))
-    if measure.effort:
-        asides = [f"({percent(share)})" if share else "" for share in data["success"]]
-        key = (
-            "Expected running time: the effort of all runs, misses too, over the number that "
-            "reached the best quality known for their split. In brackets, the share that did."
-        )
-    else:
-        asides = [plus_minus(amount(measure, sd)) for sd in data["sd"]]
-        key = f"Mean ± standard deviation; {'higher' if measure.sign > 0 else 'lower'} is better."
-    has_rival = data.duplicated(["dataset", "basis"], keep=False)
-    cells = [
-        Cell("not reached" if math.isinf(mean) else amount(measure, mean), aside, mark, best)
-        for mean, aside, mark, best in zip(
-            data["mean"], asides, data["outcome"].map(MARKS), data["best"] & has_rival, strict=True
-        )
-    ]
+    cells, key = mean_cells(data, measure)
     fewest, most = data["runs"].min(), counted(data["runs"].max(), "run")
     runs = most if fewest == data["runs"].max() else f"{fewest} to {most}"
     reference = quoted(comparison.control or "the best on that data set")
@@ -63,14 +49,35 @@ def means_table(comparison: Comparison) -> Table:
     if comparison.floors:
         data["floor"] = data["dataset"].map(comparison.floors)
     return grid(
-        _name(comparison, "means"),
+        table_name(comparison, "means"),
         f"{sentence(subject(comparison, unit=True))}, {runs}",
         data.drop(columns="basis"),
         cells,
-        key=[key, marks] if len(comparison.pairs) else [key],
-        notes=list(_test_notes(comparison)),
+        key=[key, marks] if (comparison.pairs["test"] != TOO_FEW).any() else [key],
+        notes=list(notes_on_tests(comparison)),
         floors={name: Cell(amount(measure, floor)) for name, floor in comparison.floors.items()},
     )
+
+
+def mean_cells(summary: pd.DataFrame, measure: Measure) -> tuple[list[Cell], str]:
+    """For rows of a comparison's summary, marked if they have an `outcome`; and the cells' key."""
+    if measure.effort:
+        asides = [f"({percent(share)})" if share else "" for share in summary["success"]]
+        key = (
+            "Expected running time: the effort of all runs, misses too, over the number that "
+            "reached the best quality known for their split. In brackets, the share that did."
+        )
+    else:
+        asides = [plus_minus(amount(measure, sd)) for sd in summary["sd"]]
+        key = "Mean ± standard deviation" if any(asides) else "Scores"
+        key += f"; {'higher' if measure.sign > 0 else 'lower'} is better."
+    marks = [MARKS[outcome] for outcome in summary.get("outcome", [0] * len(summary))]
+    bests = summary["best"] & summary.duplicated(["dataset", "basis"], keep=False)
+    cells = [
+        Cell("not reached" if math.isinf(mean) else amount(measure, mean), aside, mark, best)
+        for mean, aside, mark, best in zip(summary["mean"], asides, marks, bests, strict=True)
+    ]
+    return cells, key
 
 
 def tests_table(comparison: Comparison, pairs: pd.DataFrame) -> Table:
@@ -78,62 +85,41 @@ def tests_table(comparison: Comparison, pairs: pd.DataFrame) -> Table:
     columns: dict[str, Sequence[Cell | str]] = {
         "Data set": pairs["dataset"].tolist(),
         "Pair": [f"{a} vs {b}" for a, b in zip(pairs["a"], pairs["b"], strict=True)],
-        **_evidence(pairs, comparison.measure),
+        **evidence(pairs, comparison.measure),
     }
     if (tests := pairs["test"].str.removesuffix(MISSES_LAST)).nunique() > 1:
         columns["Test"] = tests.str.removeprefix("Wilcoxon ").tolist()
     return Table.of(
-        _name(comparison, "tests"),
+        table_name(comparison, "tests"),
         f"Tests of {subject(comparison, unit=True)}",
         columns,
         key=list(_evidence_key(pairs)),
-        notes=list(_test_notes(comparison)),
+        notes=list(notes_on_tests(comparison)),
         labels=2,
         data=pairs,
     )
 
 
 def ranks_table(comparison: Comparison, ranking: Ranking) -> Table:
-    best = next(iter(ranking.mean_ranks))
-    reference = comparison.control or best
+    reference = comparison.control or next(iter(ranking.mean_ranks))
     both = seen_from_both_sides(ranking.pairs)
-    pairs = both[both["b"] == reference].set_index("a", drop=False)
-    tallies = pairs[["wins", "ties", "losses"]].astype(str).agg("/".join, axis=1)
-    rivals: dict[str, Sequence[Cell | str]] = {"Won/tied/lost": tallies.tolist()}
-    family, datasets = counted(len(ranking.pairs), "pair"), len(ranking.datasets)
+    pairs = both[both["b"] == reference]
+    rivals = {"Won/tied/lost": tallies(pairs)}
     key = [f"Mean ranks, and each selector against {quoted(reference)}, by the data sets' means."]
-    notes = []
-    if ranking.friedman_p is not None:
-        blocked = ranking.friedman_p >= ALPHA and (pairs["p_adjusted"] < ALPHA).any()
-        consequence = ", so no pair counts as different" if blocked else ""
-        notes.append(f"Friedman test: {p_equals(ranking.friedman_p)}{consequence}.")
     if ranking.decidable:
-        rivals |= _evidence(pairs, comparison.measure)
+        rivals |= evidence(pairs, comparison.measure)
         key += _evidence_key(pairs)
-        notes.append(_tested_by("Wilcoxon signed-rank", family))
-    else:
-        notes.append(
-            f"For {family}, the Wilcoxon signed-rank test cannot reach significance on "
-            f"{datasets} data sets."
-        )
-    columns: dict[str, Sequence[Cell | str]] = {
-        "Selector": list(ranking.mean_ranks),
-        "Rank": [
-            Cell(fixed(rank), best=rank == ranking.mean_ranks[best])
-            for rank in ranking.mean_ranks.values()
-        ],
-    }
-    for heading, cells in rivals.items():
-        by_label = dict(zip(pairs.index, cells, strict=True))
-        columns[heading] = [by_label.get(label, "") for label in ranking.mean_ranks]
-    if ranking.left_out:
-        notes.append(f"Left out, for want of comparable figures: {listed(ranking.left_out)}.")
+    subjects = subject(comparison, unit=ranking.decidable)
     return Table.of(
-        _name(comparison, "ranks"),
-        f"Ranks across {datasets} data sets by {subject(comparison, unit=ranking.decidable)}",
-        columns,
+        table_name(comparison, "ranks"),
+        f"Ranks across {len(ranking.datasets)} data sets by {subjects}",
+        {
+            "Selector": ranking.mean_ranks,
+            "Rank": rank_cells(ranking),
+            **in_order(rivals, pairs, list(ranking.mean_ranks)),
+        },
         key=key,
-        notes=notes,
+        notes=list(notes_on_ranks(ranking)),
         data=ranking.pairs.assign(
             rank_a=ranking.pairs["a"].map(ranking.mean_ranks),
             rank_b=ranking.pairs["b"].map(ranking.mean_ranks),
@@ -142,17 +128,49 @@ def ranks_table(comparison: Comparison, ranking: Ranking) -> Table:
     )
 
 
+def rank_cells(ranking: Ranking) -> list[Cell]:
+    ranks = ranking.mean_ranks.values()
+    return [Cell(fixed(rank), best=rank == min(ranks)) for rank in ranks]
+
+
+def tallies(pairs: pd.DataFrame) -> list[Cell]:
+    return [Cell("/".join(map(str, row))) for row in pairs[["wins", "ties", "losses"]].to_numpy()]
+
+
+def in_order(
+    columns: dict[str, list[Cell]], pairs: pd.DataFrame, selectors: list[str]
+) -> dict[str, list[Cell]]:
+    """Columns about the pairs, with a row for each selector. The reference's own is blank."""
+    return {
+        heading: [by_label.get(label, Cell("")) for label in selectors]
+        for heading, cells in columns.items()
+        for by_label in [dict(zip(pairs["a"], cells, strict=True))]
+    }
+
+
+def notes_on_ranks(ranking: Ranking) -> Iterator[str]:
+    family = counted(len(ranking.pairs), "pair")
+    if ranking.friedman_p is not None:
+        blocked = ranking.friedman_p >= ALPHA and (ranking.pairs["p_adjusted"] < ALPHA).any()
+        consequence = ", so no pair counts as different" if blocked else ""
+        yield f"Friedman test: {p_equals(ranking.friedman_p)}{consequence}."
+    if ranking.decidable:
+        yield _tested_by("Wilcoxon signed-rank", family)
+    if ranking.left_out:
+        yield f"Left out, for want of comparable figures: {listed(ranking.left_out)}."
+
+
 def subject(comparison: Comparison, unit: bool = False) -> str:
     title = comparison.measure.title + with_classifier(comparison.classifier)
     return f"{title}, in %" if unit and comparison.measure.percent else title
 
 
-def _name(comparison: Comparison, kind: str) -> str:
-    measure = comparison.measure.name.replace("_", "-")
-    return f"{measure}-{kind}-{slug(comparison.classifier)}"
+def table_name(comparison: Comparison, kind: str) -> str:
+    measure = slug(comparison.measure.name.replace("_", "-"))
+    return file_name(f"{measure}-{kind}", comparison.classifier)
 
 
-def _evidence(pairs: pd.DataFrame, measure: Measure) -> dict[str, list[Cell]]:
+def evidence(pairs: pd.DataFrame, measure: Measure) -> dict[str, list[Cell]]:
     def difference(test: str, gap: float, low: float, high: float) -> Cell:
         if test == TOO_FEW:
             return Cell(TOO_FEW)
@@ -185,7 +203,7 @@ def _tested_by(tests: str, family: str) -> str:
     return f"Tested by {tests}, with Holm's correction over {family}, at the {ALPHA} level."
 
 
-def _test_notes(comparison: Comparison) -> Iterator[str]:
+def notes_on_tests(comparison: Comparison) -> Iterator[str]:
     pairs = comparison.pairs
     tested = pairs[pairs["test"] != TOO_FEW]
     if len(tested):

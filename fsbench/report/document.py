@@ -1,24 +1,24 @@
 """What a report holds, and in which order, whatever its format."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-import pandas as pd
-
-from fsbench.analysis.comparison import Comparison, compare_selectors
-from fsbench.analysis.measures import MEASURES, find_measure, measured
-from fsbench.analysis.progress import at_budget
-from fsbench.analysis.runs import EFFORTS, grouped, measure_runs
-from fsbench.errors import FsbenchError
-from fsbench.experiment.records import Manifest, Results
-from fsbench.report import figures, study_tables
+from fsbench.analysis.comparison import Comparison
+from fsbench.analysis.evidence import Evidence
+from fsbench.analysis.floors import cases_at_floor
+from fsbench.report import latex, length
 from fsbench.report.canvas import Plot, theme
-from fsbench.report.comparison_tables import means_table, ranks_table, tests_table
+from fsbench.report.compare import all_caveats, protocols
+from fsbench.report.contents import LEAD, TOPICS, Exhibit, compared, exhibits
 from fsbench.report.findings import Finding, finding
-from fsbench.report.methods import Prose, methods
-from fsbench.report.notes import caveats, protocol_note
+from fsbench.report.methods import methods
+from fsbench.report.notes import floor_note
+from fsbench.report.references import Prose, cited
 from fsbench.report.table import Table
-from fsbench.report.wording import slug
+from fsbench.report.wording import file_name, with_classifier
+
+LEAD_PAGES = 6
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Section:
     name: str
     title: str
     parts: list[Table | Plot]
-    appendix: bool = False
+    printed: bool = True
+    """Whether report.tex has it. The files of its tables are written anyway."""
 
 
 @dataclass(frozen=True)
@@ -35,139 +36,108 @@ class Document:
     protocol: str
     caveats: list[str]
     verdicts: list[Finding]
-    """On accuracy, for each classifier."""
+    """On the first measure, for each classifier."""
     findings: list[Finding]
-    """On size and speed."""
+    """On the others."""
     methods: Prose
-    sections: list[Section]
     comparisons: list[Comparison]
+    lead: list[Section]
+    appendix: list[Section]
 
     @property
     def tables(self) -> list[Table]:
-        return [part for each in self.sections for part in each.parts if isinstance(part, Table)]
+        return [part for part in self._parts() if isinstance(part, Table)]
 
     @property
     def plots(self) -> list[Plot]:
-        return [part for each in self.sections for part in each.parts if isinstance(part, Plot)]
+        return [part for part in self._parts() if isinstance(part, Plot)]
+
+    def _parts(self) -> Iterator[Table | Plot]:
+        return (part for section in self.lead + self.appendix for part in section.parts)
 
 
-def compose(results: Results) -> Document:
-    manifest, runs = results.manifest, measure_runs(results)
-    if runs.empty:
-        raise FsbenchError("No run has finished yet, so there is nothing to report.")
-    accuracy = manifest.headline
-    sections: list[Section] = []
-    comparisons: list[Comparison] = []
-    for _, own in grouped(runs, ["classifier"]):
-        compared = _comparisons(own, manifest, accuracy)
-        with theme():
-            sections += _sections(own, manifest, compared)
-        comparisons += compared.values()
-    sections.append(Section("data", "Data", [study_tables.datasets_table(manifest)]))
-
-    def findings(*names: str) -> list[Finding]:
-        return [finding(each) for each in comparisons if each.measure.name in names]
-
-    return Document(
-        title=manifest.name,
-        protocol=protocol_note(manifest),
-        caveats=caveats(results),
-        verdicts=findings(accuracy),
-        findings=findings("n_features", "evaluations_to_best"),
-        methods=methods(manifest),
-        sections=sorted(sections, key=lambda section: section.appendix),
+def compose(evidence: Evidence, page: latex.Page = latex.ONE_COLUMN) -> Document:
+    answers = evidence.answers()
+    comparisons = compared(evidence, answers)
+    first = [each for each in answers if each.measure == answers[0].measure]
+    document = Document(
+        title=evidence.manifest.name if evidence.manifest else ", ".join(evidence.names),
+        protocol=protocols(evidence),
+        caveats=all_caveats(evidence),
+        verdicts=list(map(_verdict, first)),
+        findings=[finding(each, brief=True) for each in answers[len(first) :]],
+        methods=methods(evidence, comparisons),
         comparisons=comparisons,
+        lead=[],
+        appendix=[],
+    )
+    with theme():
+        shown = [_captioned(each, evidence) for each in exhibits(evidence, comparisons)]
+    shown = [each for each in shown if each.parts]
+    leading = _leading(shown, document, page)
+    rest = [each for each in shown if not any(each is it for it in leading)]
+    rest.sort(key=lambda each: list(TOPICS).index(each.topic))
+    return replace(document, lead=_results(leading), appendix=_sections(rest))
+
+
+def _verdict(comparison: Comparison) -> Finding:
+    found = finding(comparison)
+    is_own = comparison.runs["origin"].notna()  # Other tools' runs have no floor.
+    warning = floor_note(cases_at_floor(comparison.runs[is_own], comparison.measure))
+    return replace(found, headline=f"{found.headline} {warning}".strip())
+
+
+def _captioned(exhibit: Exhibit, evidence: Evidence) -> Exhibit:
+    """A table is often read alone, so it says whether rows were held out."""
+    kinds = {results.manifest.holds_out for results in evidence.folders.values()}
+    ending = ""
+    if len(kinds) == 1 and not evidence.files and exhibit.kind != "datasets":
+        ending = "; held-out validation" if kinds.pop() else "; nothing held out"
+    parts = [part for part in exhibit.parts if isinstance(part, Plot) or part.rows]
+    return exhibit._replace(parts=[replace(part, title=part.title + ending) for part in parts])
+
+
+def _leading(shown: list[Exhibit], document: Document, page: latex.Page) -> list[Exhibit]:
+    """Each kind in LEAD that still fits, for all classifiers or none. The first always does."""
+    texts = [
+        " ".join([document.protocol, *document.caveats]),
+        *(" ".join([it.topic, it.headline, *it.details]) for it in document.verdicts),
+        *(f"{it.topic}. {it.headline}" for it in document.findings),
+        "".join(part if isinstance(part, str) else " [10]" for part in document.methods),
+    ]
+    before = 3 * length.HEADING + sum(map(length.of_text, texts))
+    references = (length.of_text(str(each), small=True) for each in cited(document.methods))
+    after = length.HEADING + sum(references)
+
+    def blocks(chosen: list[Exhibit]) -> Iterator[float]:
+        for section in _results(chosen):
+            first, *others = (it for part in section.parts for it in length.of_part(part, page))
+            yield from (first + length.HEADING, *others)
+
+    chosen: list[Exhibit] = []
+    for kind in LEAD:
+        more = chosen + [each for each in shown if each.kind == kind]
+        if not chosen or length.pages(before, blocks(more), after) <= LEAD_PAGES:
+            chosen = more
+    return chosen
+
+
+def _results(leading: list[Exhibit]) -> list[Section]:
+    return _sections(
+        each if each.topic == "data" else each._replace(topic="results") for each in leading
     )
 
 
-def _comparisons(runs: pd.DataFrame, manifest: Manifest, accuracy: str) -> dict[str, Comparison]:
-    """By measure, accuracy first. A partial folder may lack some."""
-    control = _control(runs, manifest)
-    names = [accuracy, "n_features", *(f"{effort}_to_best" for effort in EFFORTS)]
-    measures = [find_measure(runs, name) for name in names]
-    found = [each for measure in measures for each in compare_selectors(runs, measure, control)]
-    searches = measured(runs, MEASURES["evaluations"])
-    if len(searches):
-        early, quality = at_budget(runs, max(1, searches["evaluations"].max() // 10))
-        found += compare_selectors(early, quality, _control(early, manifest))
-    return {each.measure.name: each for each in found}
-
-
-def _control(runs: pd.DataFrame, manifest: Manifest) -> str | None:
-    """A partial folder may have no run of it yet."""
-    return manifest.control if manifest.control in set(runs["selector"]) else None
-
-
-def _sections(
-    runs: pd.DataFrame, manifest: Manifest, compared: dict[str, Comparison]
-) -> list[Section]:
-    accuracy, size, *speed = compared.values()
-    held_out = manifest.holds_out
-    protocol = "held-out validation" if held_out else "nothing held out"
-
-    def section(
-        name: str, title: str, parts: Iterable[Table | Plot], appendix: bool = False
-    ) -> Section:
-        captioned = [
-            replace(part, title=f"{part.title}; {protocol}")
-            for part in parts
-            if isinstance(part, Plot) or part.rows
-        ]
-        name, title = f"{name}-{slug(accuracy.classifier)}", f"{title} with {accuracy.classifier}"
-        return Section(name, title, captioned, appendix)
-
-    def ranks(comparison: Comparison) -> list[Table]:
-        return [ranks_table(comparison, comparison.ranking)] if comparison.ranking else []
-
-    sections = [
-        section(
-            "accuracy",
-            "Accuracy and size",
-            [
-                means_table(accuracy),
-                *ranks(accuracy),
-                *figures.critical_difference(accuracy),
-                *([study_tables.gap_table(runs, manifest)] if held_out else []),
-                *([study_tables.metrics_table(runs, manifest)] if held_out else []),
-                study_tables.transfer_table(runs, manifest),
-                means_table(size),
-                *figures.trade_off(runs, accuracy.measure),
-                *study_tables.published_tables(runs, manifest),
-            ],
-        ),
-        section(
-            "features",
-            "Features",
-            [
-                study_tables.recommended_table(runs, manifest),
-                *figures.frequency_maps(runs, manifest),
-                study_tables.stability_table(runs, manifest),
-                study_tables.recovery_table(runs, manifest),
-            ],
-        ),
-        section(
-            "speed",
-            "Speed",
-            [
-                *map(means_table, speed),
-                *([study_tables.savings_table(runs, manifest.control)] if manifest.control else []),
-                *figures.progress(runs),
-                *figures.arrivals(runs, "evaluations"),
-                *figures.arrivals(runs, "seconds"),
-                *figures.iteration_bars(runs),
-            ],
-        ),
-        section(
-            "details",
-            "Details",
-            [
-                study_tables.subsets_table(runs, manifest),
-                study_tables.frequency_table(runs, manifest),
-                study_tables.effort_table(runs),
-                *(table for each in [size, *speed] for table in ranks(each)),
-                *(tests_table(each, each.against_reference) for each in compared.values()),
-            ],
-            appendix=True,
-        ),
+def _sections(shown: Iterable[Exhibit]) -> list[Section]:
+    parts: dict[tuple[str, str], list[Table | Plot]] = defaultdict(list)
+    for each in shown:
+        parts[each.topic, each.classifier] += each.parts
+    return [
+        Section(
+            file_name(topic, classifier),
+            TOPICS[topic] + with_classifier(classifier),
+            own,
+            printed=topic != "details",
+        )
+        for (topic, classifier), own in parts.items()
     ]
-    return [each for each in sections if each.parts]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fsbench.analysis.bayes import SURE
 from fsbench.analysis.comparison import Comparison
 from fsbench.analysis.pairs import seen_from_both_sides
 from fsbench.analysis.ranks import Ranking
@@ -14,6 +15,7 @@ from fsbench.report.wording import amount, counted, fixed, named, p_equals, quot
 
 MOST_DATASETS_NAMED = 5
 MOST_RIVALS_NAMED = 4
+PRACTICALLY = {"better": "better", "equivalent": "practically equivalent", "worse": "worse"}
 RELATIONS = {
     1: "significantly better than",
     -1: "significantly worse than",
@@ -28,14 +30,15 @@ class Finding:
     details: list[str]
 
 
-def finding(comparison: Comparison) -> Finding:
+def finding(comparison: Comparison, brief: bool = False) -> Finding:
+    """A `brief` one follows another, and does not say again that the data sets are too few."""
     topic, summary, control = sentence(subject(comparison)), comparison.summary, comparison.control
     each = [_on(comparison, name, rows) for (name,), rows in grouped(summary, ["dataset"])]
     if len(each) == 1:
-        return Finding(topic, " ".join(each[0]).strip(), [])
+        return Finding(topic, " ".join(filter(None, [*each[0], _practically(comparison)])), [])
     standings = {standing for _, standing in each}
     if len(each) > MOST_DATASETS_NAMED:
-        details = [_tally(comparison)] if len(comparison.pairs) else []
+        details = [_tally(comparison)] if (comparison.pairs["test"] != TOO_FEW).any() else []
     elif len(standings) == 1 and (shared := standings.pop()):
         details = [*(best for best, _ in each), f"On each of them: {shared}"]
     else:
@@ -45,17 +48,36 @@ def finding(comparison: Comparison) -> Finding:
         if control:
             who = f"No selector compares with {quoted(control)}"
         return Finding(topic, f"{who} on two data sets, so none is ranked.", details)
-    return Finding(topic, _across(comparison.ranking, control), details)
+    sentences = _across(comparison.ranking, control, brief), _practically(comparison)
+    return Finding(topic, " ".join(filter(None, sentences)), details)
 
 
-def _across(ranking: Ranking, control: str | None) -> str:
+def _practically(comparison: Comparison) -> str:
+    """What the Bayesian test is sure of."""
+    if comparison.standings is None:
+        return ""
+    pairs = comparison.standings.pairs
+    claims = [
+        f"{named(labels, 9)} {'is' if len(labels) == 1 else 'are'} {words}"
+        for verdict, words in PRACTICALLY.items()
+        if len(labels := pairs["a"][pairs["bayes"] == verdict])
+    ]
+    if not claims:
+        return ""
+    reference = quoted(pairs["b"].iloc[0])
+    opening = f"Bayesian verdicts against {reference}, each at least {SURE:.0%} sure"
+    return f"{opening}: {'; '.join(claims)}."
+
+
+def _across(ranking: Ranking, control: str | None, brief: bool) -> str:
     top = min(ranking.mean_ranks.values())
     leaders = [label for label, rank in ranking.mean_ranks.items() if rank == top]
     count = len(ranking.datasets)
     lead = f"Best mean rank over {count} data sets: {named(leaders, 4)} ({fixed(top)})."
     if not ranking.decidable:
         pairs = counted(len(ranking.pairs), "pair")
-        return f"{lead} With {pairs} to test, {count} data sets are too few for significance."
+        why = f" With {pairs} to test, {count} data sets are too few for significance."
+        return lead if brief else lead + why
     if ranking.friedman_p is not None and ranking.friedman_p >= ALPHA:
         friedman = f"Friedman test, {p_equals(ranking.friedman_p)}"
         return f"{lead} The ranks do not differ significantly ({friedman})."

@@ -6,14 +6,15 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from fsbench.analysis.evidence import Evidence
 from fsbench.errors import FsbenchError, notice
-from fsbench.experiment.records import Results
 from fsbench.files import replace_file
 from fsbench.report import latex, markdown
 from fsbench.report.canvas import Plot
-from fsbench.report.compare import as_csv
+from fsbench.report.compare import as_csv, notices
 from fsbench.report.document import Document, compose
-from fsbench.report.methods import cited
+from fsbench.report.notes import SELECT
+from fsbench.report.references import cited
 from fsbench.report.spreadsheet import csv_text
 from fsbench.report.table import Table, printable, without_repeats
 
@@ -21,25 +22,40 @@ LISTING = ".written"
 """Names the files of the last report, which are all that the next one may remove."""
 
 
-def write_report(results: Results, folder: Path, tex: bool = True, html: bool = True) -> list[Path]:
+def write_report(
+    evidence: Evidence,
+    folder: Path,
+    tex: bool = True,
+    html: bool = True,
+    page: latex.Page = latex.ONE_COLUMN,
+) -> list[Path]:
     """Write the report, and return its main files.
 
     A format that the folder already has is renewed too, so that the two never disagree.
     """
-    document = compose(results)
-    for caveat in document.caveats:
-        notice(caveat)
+    document = compose(evidence, page)
+    for caveat in notices(evidence):
+        notice("%s", caveat)
     files: dict[str, str | bytes] = {"comparisons.csv": as_csv(document.comparisons)}
     for table in document.tables:
         files[f"tables/{table.name}.csv"] = csv_text(table.data)
         files[f"tables/{table.name}.md"] = markdown.render(table, _caveats(table, document))
     if tex or (folder / "report.tex").exists():
-        files |= _latex_files(document)
+        files |= _latex_files(document, page)
     if html or (folder / "index.html").exists():
         files |= _html_files(document)
 
     _replace_report(folder, files)
     return [folder / name for name in ("report.tex", "index.html") if name in files]
+
+
+def check_free(folder: Path) -> None:
+    """A folder of the user's choosing may be a paper's, with a `references.bib` of its own."""
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / LISTING).is_file():
+        raise FsbenchError(
+            f"{folder} holds files that no report wrote, and a report might replace them. Choose "
+            f"a new or empty folder with --out, such as {folder / 'report'}."
+        )
 
 
 def _replace_report(folder: Path, files: dict[str, str | bytes]) -> None:
@@ -70,7 +86,7 @@ def _caveats(table: Table, document: Document) -> list[str]:
     return [] if table.name == "datasets" else document.caveats
 
 
-def _latex_files(document: Document) -> dict[str, str | bytes]:
+def _latex_files(document: Document, page: latex.Page) -> dict[str, str | bytes]:
     templates = _templates(
         block_start_string="<%",
         block_end_string="%>",
@@ -83,8 +99,11 @@ def _latex_files(document: Document) -> dict[str, str | bytes]:
     content = {"document": document, "references": cited(document.methods)}
     return {
         **{
-            f"tables/{table.name}.tex": latex.render(table, _caveats(table, document))
+            f"tables/{table.name}.tex": latex.render(table, _caveats(table, document), page)
             for table in document.tables
+        },
+        **{
+            f"figures/{it.name}.tex": latex.figure(it.name, it.title, page) for it in document.plots
         },
         **{f"figures/{plot.name}.pdf": plot.saved("pdf") for plot in document.plots},
         **{
@@ -129,5 +148,6 @@ def _templates(**options: Any) -> Environment:
         keep_trailing_newline=True,
         **options,
     )
+    templates.globals["SELECT"] = SELECT
     templates.tests["plot"] = lambda part: isinstance(part, Plot)
     return templates

@@ -1,72 +1,34 @@
-"""A table as a booktabs fragment, and any text as LaTeX that needs no font beyond the basic."""
+"""Tables and figures as LaTeX floats that fit the page without shrinking."""
 
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache
+from typing import NamedTuple
 
-from fsbench.report.table import GUTTER, Cell, Table, printable, without_repeats, wrap
-from fsbench.report.wording import code_point
-
-LINE = 126
-"""About how many characters of a table fit across report.tex's page."""
-PAGE = 60
-"""How many lines of a table fit down it, with room for a caption and a footnote."""
-
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lamda mu nu xi pi rho sigma tau "
-    "upsilon phi chi psi omega Gamma Delta Theta Lamda Xi Pi Sigma Upsilon Phi Psi Omega"
-)
-# fmt: off
-_SYMBOLS = {
-    **{
-        unicodedata.lookup(f"GREEK {'SMALL' if name.islower() else 'CAPITAL'} LETTER {name}"):
-        f"$\\{name.replace('amda', 'ambda')}$"
-        for name in _GREEK.split()
-    },
-    **{each: f"\\{each}" for each in "&%#_{}"},
-    **{each: f"{{{each}}}" for each in "[]*"},  # They would be arguments after a line break.
-    **{each: f"${each}$" for each in "<>|"},
-    "\\": r"$\backslash$", "$": r"$\mathdollar$", "~": r"$\sim$", "^": r"\^{}", "`": r"\`{}",
-    '"': "''", "±": r"$\pm$", "°": r"$^\circ$", "\N{MULTIPLICATION SIGN}": r"$\times$",
-    "\N{EN DASH}": "--", "\N{EM DASH}": "---", "\N{RIGHT SINGLE QUOTATION MARK}": "'",
-    "ß": r"{\ss}", "æ": r"{\ae}", "Æ": r"{\AE}", "œ": r"{\oe}", "Œ": r"{\OE}", "ø": r"{\o}",
-    "Ø": r"{\O}", "ł": r"{\l}", "Ł": r"{\L}", "\N{LATIN SMALL LETTER DOTLESS I}": r"{\i}",
-    "≤": r"$\le$", "≥": r"$\ge$",
-}
-_ACCENTS = {
-    "\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u",
-    "\u0307": ".", "\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0323": "d",
-    "\u0327": "c",
-}
-# fmt: on
-_NUMERIC_MINUS = re.compile(r"(?<![^\s(\[{}])-(?=\d|\s)")
-_OPENING_QUOTE = re.compile(r"(?<![^\s(])''(?=\S)")
+from fsbench.report.latex_text import escape as escape
+from fsbench.report.table import GUTTER, Cell, Table, without_repeats, wrap
 
 
-def escape(text: str) -> str:
-    """Letters that pdfLaTeX has no font for appear as their code points."""
-    text = unicodedata.normalize("NFC", printable(text))
-    # Two hyphens in a name must not join into a dash.
-    pieces = ("".join(map(_character, piece)) for piece in re.split("(?<=-)(?=-)", text))
-    return _OPENING_QUOTE.sub("``", _NUMERIC_MINUS.sub("$-$", "{}".join(pieces)))
+class Page(NamedTuple):
+    """How much of a table fits, in characters and lines."""
+
+    line: int
+    lines: int
+    """With room for a caption and a footnote."""
+    column: int = 0
+    """Across one of two columns. What is wider spans both."""
 
 
-@cache
-def _character(character: str) -> str:
-    if character in _SYMBOLS or character.isascii():
-        return _SYMBOLS.get(character, character)
-    base, *accents = list(unicodedata.normalize("NFKD", character))
-    if not accents and base != character:
-        return _character(base)
-    if accents and base.isascii() and base.isalpha() and set(accents) <= _ACCENTS.keys():
-        for accent in accents:
-            base = f"\\{_ACCENTS[accent]}{{{base}}}"
-        return f"{{{base}}}"
-    return "".join(map(_character, code_point(character)))
+ONE_COLUMN = Page(line=126, lines=60)
+"""That of report.tex."""
+TWO_COLUMNS = Page(line=116, lines=52, column=52)
+"""The smallest of IEEEtran's and elsarticle's."""
 
 
-def render(table: Table, caveats: Sequence[str] = ()) -> str:
+class Piece(NamedTuple):
+    panel: Table
+    lines: list[str]
+
+
+def render(table: Table, caveats: Sequence[str] = (), page: Page = ONE_COLUMN) -> str:
     """As many floats as the table needs pages, all under one number.
 
     The caveats end the footnote, unless the document has given them and says so.
@@ -74,46 +36,73 @@ def render(table: Table, caveats: Sequence[str] = ()) -> str:
     footnote = escape(table.footnote)
     if caveats:
         footnote += f" \\ifdefined\\caveatsgiven\\else {escape(' '.join(caveats))}\\fi"
-    pages: list[list[str]] = []
-    room = 0
-    for panel in table.panels(LINE):
-        for lines in _pieces(panel):
-            if len(lines) > room:
-                pages.append([])
-                room = PAGE
-            pages[-1] += _tabular(panel, lines)
-            room -= len(lines) + 3
-    floats = []
-    for number, tabulars in enumerate(pages):
-        caption = [
+    parts = floats(table, page)
+    spans = page.column and (len(parts) > 1 or _length(table) > page.column)
+    kind, lines = "table*" if spans else "table", ["% Needs the packages booktabs and graphicx."]
+    for number, pieces in enumerate(parts):
+        lines += [
+            f"\\begin{{{kind}}}",
+            "\\centering",
             f"\\caption{{{escape(table.title)}}}\\label{{tab:{table.name}}}"
             if number == 0
-            else "\\addtocounter{table}{-1}\\caption[]{Continued}"
+            else "\\addtocounter{table}{-1}\\caption[]{Continued}",
+            "\\smallskip\\footnotesize\\setlength{\\tabcolsep}{4pt}",
+            *(line for piece in pieces for line in _tabular(*piece)),
+            *[f"\\parbox{{\\linewidth}}{{\\sloppy {footnote}}}"] * (number == len(parts) - 1),
+            f"\\end{{{kind}}}",
         ]
-        if number == len(pages) - 1:
-            tabulars.append(f"\\parbox{{\\linewidth}}{{\\sloppy {footnote}}}")
-        style = "\\smallskip\\footnotesize\\setlength{\\tabcolsep}{4pt}"
-        floats += ["\\begin{table}", "\\centering", *caption, style, *tabulars, "\\end{table}"]
-    return "\n".join(["% Needs the packages booktabs and graphicx.", *floats]) + "\n"
+    return "\n".join(lines) + "\n"
 
 
-def _pieces(panel: Table) -> Iterator[list[str]]:
-    """The panel's lines, a page at a time."""
-    line = LINE * 9 // 10  # Letters are wider than digits.
+def figure(name: str, title: str, page: Page = ONE_COLUMN) -> str:
+    """A float that finds its picture beside it, from whichever folder it is input."""
+    kind = "figure*" if page.column else "figure"
+    size = "width=\\linewidth,height=0.86\\textheight,keepaspectratio"
+    lines = [
+        "% Needs the package graphicx.",
+        f"\\begin{{{kind}}}",
+        "\\centering",
+        f"\\includegraphics[{size}]{{\\CurrentFilePath/{name}.pdf}}",
+        f"\\caption{{{escape(title)}}}\\label{{fig:{name}}}",
+        f"\\end{{{kind}}}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def floats(table: Table, page: Page) -> list[list[Piece]]:
+    """The table's panels, dealt onto pages."""
+    pages: list[list[Piece]] = []
+    room = 0
+    for panel in table.panels(page.line):
+        for lines in _pages(panel, page):
+            if len(lines) > room:
+                pages.append([])
+                room = page.lines
+            pages[-1].append(Piece(panel, lines))
+            room -= len(lines) + 3
+    return pages
+
+
+def _length(table: Table) -> int:
+    return sum(table.widths()) + GUTTER * (len(table.header) - 1)
+
+
+def _pages(panel: Table, page: Page) -> Iterator[list[str]]:
+    """The panel's lines, a page at a time. Rows with the same first label stay together."""
+    line = page.line * 9 // 10  # Letters are wider than digits.
     room = max(line // 3, line - sum(width + GUTTER for width in panel.widths()[:-1]))
-    pages: list[list[Sequence[Cell]]] = [[]]
+    rows: list[Sequence[Cell]] = []
     for *cells, last in panel.rows:
         texts = [Cell(text) for text in wrap(last.text, room)] if panel.prose else [last]
-        if len(pages[-1]) + len(texts) > PAGE and pages[-1]:
-            pages.append([])
         labels = [*cells[: panel.labels - 1], *[Cell("")] * (len(cells) - panel.labels + 1)]
-        pages[-1] += [[*cells, texts[0]], *([*labels, text] for text in texts[1:])]
+        rows += [[*cells, texts[0]], *([*labels, text] for text in texts[1:])]
     tailed = _tailed(panel)
-    for rows in pages:
-        yield [
-            " & ".join(map(_cell, row, tailed)) + r" \\"
-            for row in without_repeats(rows, panel.labels)
-        ]
+    while rows:
+        firsts = [row[0] for row in rows[: page.lines + 1]]
+        breaks = [i for i in range(page.lines // 2, len(firsts)) if firsts[i] != firsts[i - 1]]
+        end = breaks[-1] if breaks and len(rows) > page.lines else page.lines
+        shown, rows = without_repeats(rows[:end], panel.labels), rows[end:]
+        yield [" & ".join(map(_cell, row, tailed)) + r" \\" for row in shown]
 
 
 def _tailed(panel: Table) -> list[bool]:

@@ -1,118 +1,80 @@
 """The methods paragraph of a study, and the works that it cites."""
 
-import tomllib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from importlib.resources import files
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
+from fsbench.analysis.bayes import SURE
+from fsbench.analysis.comparison import Comparison
+from fsbench.analysis.evidence import Evidence
 from fsbench.analysis.runs import series_bound_by
-from fsbench.analysis.significance import ALPHA
-from fsbench.experiment.records import Manifest, Method
+from fsbench.analysis.significance import ALPHA, MISSES_LAST
+from fsbench.data import catalogue
+from fsbench.experiment.records import Manifest
 from fsbench.metrics import METRICS
-from fsbench.report.notes import protocol_note, uneven_settings
-from fsbench.report.wording import counted, listed, quoted, sentence, slug
+from fsbench.report.descriptions import models_in_words, selectors_in_words
+from fsbench.report.notes import fitness_note, protocol_note, uneven_settings
+from fsbench.report.references import Prose, Reference, citing
+from fsbench.report.standings import rope_in_words
+from fsbench.report.wording import counted, listed, named, quoted
 
-SELECTORS = {
-    "abc": ("artificial bee colony", "schiezaro2013"),
-    "ba": ("bat algorithm", "taha2013"),
-    "bami": ("bat algorithm seeded by mRMR", "taha2015"),
-    "bba": ("binary bat algorithm", "nakamura2012"),
-    "pso": ("binary particle swarm", "kennedy1997"),
-    "pso-hamming": ("Hamming-distance particle swarm", "schiezaro2013"),
-    "aco": ("binary ant colony", "chen2013"),
-    "aco-graph": ("ant colony on a graph of features", "schiezaro2013"),
-    "ga": ("genetic algorithm", "goldberg1989"),
-    "hill-climb": ("(1+1) evolutionary algorithm", "droste2002"),
-    "sffs": ("floating forward selection", "pudil1994"),
-    "sfs": ("forward selection", "whitney1971"),
-    "mrmr": ("best prefix of the mRMR ranking", "peng2005"),
-    "random": ("random search", ""),
-    "all": ("no selection", ""),
-    "exhaustive": ("exhaustive search", ""),
+TESTS = {
+    "corrected paired t": ("the paired t-test, corrected for overlapping splits", "nadeau2003"),
+    "corrected Welch t": ("Welch's t-test, corrected for overlapping splits", "nadeau2003"),
+    "jackknife t": (
+        "a t-test with the variance over seeds and, by a jackknife, over test rows",
+        "",
+    ),
+    "paired t": ("the paired t-test", ""),
+    "Welch t": ("Welch's t-test", ""),
+    "Student t": ("Student's t-test where the Lilliefors and Levene tests allowed it", "taha2015"),
+    "Wilcoxon rank-sum": ("Wilcoxon's rank-sum test", ""),
+    "Wilcoxon signed-rank": ("Wilcoxon's signed-rank test", ""),
 }
 SCALES = {"zscore": "z-scored", "minmax": "scaled to [0, 1]", "none": "left unscaled"}
 
 
-@dataclass(frozen=True)
-class Reference:
-    key: str
-    title: str
-    kind: str = "article"
-    author: str = ""
-    venue: str = ""
-    volume: str = ""
-    number: str = ""
-    pages: str = ""
-    year: int | None = None
-
-    @property
-    def fields(self) -> dict[str, str]:
-        """As BibTeX names them."""
-        venue = {"article": "journal", "inproceedings": "booktitle", "book": "publisher"}
-        fields = {
-            "author": self.author,
-            "title": self.title,
-            venue.get(self.kind, "note"): self.venue,
-            "volume": self.volume,
-            "number": self.number,
-            "pages": self.pages,
-            "year": str(self.year or ""),
-        }
-        return {name: value for name, value in fields.items() if value}
-
-    def __str__(self) -> str:
-        authors = listed(self.author.split(" and "))
-        volume = f"{self.volume}({self.number})" if self.number else self.volume
-        place = [self.venue, volume, self.pages, self.year]
-        parts = [authors, self.title, ", ".join(str(each) for each in place if each)]
-        return " ".join(part if part.endswith("?") else f"{part}." for part in parts if part)
+def methods(evidence: Evidence, comparisons: list[Comparison]) -> Prose:
+    """Folders are described together, unless they differ in their protocol."""
+    studies = [results.manifest for results in evidence.folders.values()]
+    protocols = {it.protocol.model_dump_json(exclude={"defaults", "assess_with"}) for it in studies}
+    if evidence.manifest and len(protocols) == 1:
+        studies = [evidence.manifest]
+    prose: Prose = [part for study in studies for part in (*_design(study), *_search(study))]
+    for runs in evidence.files.values():
+        datasets = counted(runs["dataset"].nunique(), "data set")
+        prose.append(f"The scores of {named(runs['selector'], 30)} on {datasets} were given. ")
+    return [*prose, *_statistics(evidence, comparisons), *_measures(comparisons), _made(studies)]
 
 
-Prose: TypeAlias = list[str | Reference]
-"""Text, with references where they are cited."""
+def _enumerated(items: Sequence[Prose], last: str = " and ") -> Iterator[str | Reference]:
+    for index, item in enumerate(items):
+        yield " " if index == 0 else last if index == len(items) - 1 else ", "
+        yield from item
 
 
-def methods(manifest: Manifest) -> Prose:
-    library = tomllib.loads(files(__package__).joinpath("references.toml").read_text("utf-8"))
-    cite = {key: Reference(key, **fields) for key, fields in library.items()}
-    return [*_design(manifest, cite), *_search(manifest), *_statistics(manifest, cite)]
-
-
-def cited(prose: Prose) -> list[Reference]:
-    return list(dict.fromkeys(part for part in prose if isinstance(part, Reference)))
-
-
-def _design(manifest: Manifest, cite: dict[str, Reference]) -> Iterator[str | Reference]:
-    yield f"We ran {counted(len(manifest.selectors), 'selector')}:"
-    for index, (label, method) in enumerate(manifest.selectors.items()):
-        kind, key = SELECTORS.get(method.name, (method.name, ""))
-        yield _joint(index, len(manifest.selectors)) + _described(quoted(label), kind, method)
-        if key:
-            yield cite[key]
+def _design(manifest: Manifest) -> Iterator[str | Reference]:
+    selectors, models = selectors_in_words(manifest), models_in_words(manifest.classifiers)
+    yield f"We ran {counted(len(selectors), 'selector')}:"
+    yield from _enumerated(selectors)
     yield ". The data were"
-    for index, (name, facts) in enumerate(manifest.datasets.items()):
-        yield _joint(index, len(manifest.datasets)) + name
-        if facts.credit:
-            yield Reference(
-                f"data-{slug(name)}", f"The {name} data set", "misc", venue=sentence(facts.credit)
-            )
-    classifiers = listed(
-        _described(label, method.title or method.name, method)
-        for label, method in manifest.classifiers.items()
-    )
-    yield f", predicted by {classifiers}. "
+    yield from _data(manifest)
+    yield f". The {'model was' if len(models) == 1 else 'models were'} {listed(models, 30)}. "
+    if others := models_in_words(manifest.protocol.assess_with):
+        yield f"Each chosen subset was also assessed with {listed(others)}. "
 
 
-def _joint(index: int, count: int) -> str:
-    """What comes before an item of a list."""
-    return " " if index == 0 else " and " if index == count - 1 else ", "
-
-
-def _described(label: str, kind: str, method: Method) -> str:
-    settings = ", ".join(f"{k} = {v}" for k, v in method.parameters.items() if v is not None)
-    details = "; ".join(filter(None, [kind if kind != label else "", settings]))
-    return f"{label} ({details})" if details else label
+def _data(manifest: Manifest) -> Iterator[str | Reference]:
+    """The repository is cited once, and the others' creators are named."""
+    of_uci = {row["credit"] for row in catalogue.entries().values() if row["uci_id"]}
+    names = [name for name, facts in manifest.datasets.items() if facts.credit in of_uci]
+    items: list[Prose] = [
+        [f"{name} ({facts.credit})" if facts.credit else name]
+        for name, facts in manifest.datasets.items()
+        if name not in names
+    ]
+    if names:
+        items.insert(0, citing(f"{listed(names, len(names))} from the UCI repository", "uci"))
+    yield from _enumerated(items, last=", and " if names else " and ")
 
 
 def _search(manifest: Manifest) -> Iterator[str]:
@@ -127,13 +89,11 @@ def _search(manifest: Manifest) -> Iterator[str]:
 
     runs = either(dict.fromkeys(series.runs for series in plan))
     times = "once" if runs == "1" else f"{runs} times"
-    yield f"Each selector ran {times} on each data set with each classifier, from seed "
+    yield f"Each selector ran {times} on each data set with each model, from seed "
     yield f"{protocol.seed}. {protocol_note(manifest)} The splits are from seed "
     yield f"{protocol.fold_seed}, and the same for all selectors. "
     yield f"The searches optimised {either(map(_criterion, used('criterion')))}"
-    if any(used("size_weight")):
-        yield f", with a weight of {either(used('size_weight'))} on the share of features left out"
-    yield "; ties went to the smaller subset. "
+    yield f"; ties went to the smaller subset. {fitness_note(manifest)} "
     if any(used("max_features")):
         yield f"Subsets had at most {either(filter(None, used('max_features')))} features. "
     if included := [name for names in used("include") for name in names]:
@@ -151,40 +111,53 @@ def _criterion(name: str) -> str:
     return f"cross-validated {METRICS[name].title}" if name in METRICS else "a fuzzy-rough merit"
 
 
-def _statistics(manifest: Manifest, cite: dict[str, Reference]) -> Iterator[str | Reference]:
-    if manifest.holds_out:
-        has_one_split = {facts.design.splits == 1 for facts in manifest.datasets.values()}
-        yield "Selectors were compared"
-        if False in has_one_split:
-            yield ", as the splits overlap, by the corrected paired t-test"
-            yield cite["nadeau2003"]
-        if True in has_one_split:
-            yield " and" * len(has_one_split - {True})
-            yield ", on a single test set, by a t-test with the variance over seeds and, from a "
-            yield "jackknife, over its rows"
-    else:
+def _statistics(evidence: Evidence, comparisons: list[Comparison]) -> Iterator[str | Reference]:
+    """Names the tests that were made, and no others."""
+    used = {name.removesuffix(MISSES_LAST) for it in comparisons for name in it.pairs["test"]}
+    if tests := [citing(*test) for name, test in TESTS.items() if name in used]:
+        yield "On each data set, selectors were compared by"
+        yield from _enumerated(tests, last=", or by ")
+        yield from citing(f", two-sided at the {ALPHA} level, with Holm's correction", "holm1979")
+        pairs = f"the pairs with {quoted(evidence.control)}" if evidence.control else "all pairs"
+        yield f" over {pairs} for each model and measure. "
+    bayesian = []
+    if tests:
+        bayesian.append("correlated t-test" if "corrected" in "".join(used) else "t-test")
+    if any(each.ranking for each in comparisons):
+        yield from citing("Across data sets we used Friedman's test", "demsar2006")
+        yield from citing(" and then Wilcoxon's signed-rank test", "benavoli2016")
+        yield " with Holm's correction. "
+        bayesian.append("signed-rank test")
+    if bayesian and (measure := comparisons[0].measure).span:
+        yield from citing(f"We also used the Bayesian {listed(bayesian)}", "benavoli2017")
         yield (
-            "Selectors were compared by Student's t-test where the Lilliefors and Levene tests "
-            "allowed it, and otherwise by Wilcoxon's rank-sum test"
+            f", taking differences within {rope_in_words(measure)} as practically equivalent, and "
+            f"a probability of {SURE:.0%} as a verdict. "
         )
-        yield cite["taha2015"]
-    yield f", two-sided at the {ALPHA} level, with Holm's correction"
-    yield cite["holm1979"]
-    pairs = f"the comparisons with {quoted(manifest.control)}" if manifest.control else "all pairs"
-    yield f" over {pairs} for each data set, classifier and measure. "
-    if len(manifest.datasets) > 1:
-        yield "Across data sets we used Friedman's test"
-        yield cite["demsar2006"]
-        yield " and then Wilcoxon's signed-rank test with Holm's correction"
-        yield cite["benavoli2016"]
+
+
+def _measures(comparisons: list[Comparison]) -> Iterator[str | Reference]:
+    names = {each.measure.name for each in comparisons if each.runs["origin"].notna().any()}
+    if "evaluations_to_best" in names:
+        yield (
+            "Time to best is the effort to reach the best quality that any run with the same "
+            "settings found on the same split; runs that missed it were ranked last. "
+        )
+    if "hypervolume" in names:
+        yield from citing("The hypervolume", "zitzler1999")
+        yield (
+            " is the area between a run's held-out scores at each subset size and the score with "
+            "no features, as a share of the largest possible. "
+        )
+    if names:
+        yield from citing("The subsets' stability is Nogueira's measure", "nogueira2018")
         yield ". "
-    yield (
-        "Time to best is the effort to reach the best quality that any run with the same settings "
-        "found on the same split; runs that missed it were ranked last. The subsets' stability is "
-        "Nogueira's measure"
-    )
-    yield cite["nogueira2018"]
-    versions = listed(manifest.versions)
-    machines = listed(each.cpu for each in manifest.environments)
-    yield f". The runs were made with fsbench {versions}".rstrip()
-    yield f" (CPU: {machines})." if machines else "."
+
+
+def _made(studies: list[Manifest]) -> str:
+    if not studies:
+        return "The analysis was made with fsbench."
+    versions = listed(version for study in studies for version in study.versions)
+    machines = listed(each.cpu for study in studies for each in study.environments)
+    made = f"The runs were made with fsbench {versions}".rstrip()
+    return f"{made} (CPU: {machines})." if machines else f"{made}."

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from fsbench.analysis.runs import series_bound_by
 from fsbench.data.design import OUTER_FOLDS, Design
 from fsbench.experiment.records import Manifest, Results
+from fsbench.metrics import METRICS
 from fsbench.report.wording import counted, listed, named
 from fsbench.search.settings import Settings
 
-NOTHING_RECOMMENDED = "None: the best search is not shown to beat using no features."
+NO_FINDING = "No selector is shown to beat using no features"
+SELECT = "To choose the features of one data set, run `fsbench select FILE`."
 
 
 def protocol_note(manifest: Manifest) -> str:
@@ -43,17 +45,32 @@ def _design_note(design: Design, manifest: Manifest) -> str:
     return note + (f" Rows with the same {design.group} stay together." if design.group else "")
 
 
-def recommendation_note(manifest: Manifest) -> str:
-    score = "search score"
-    if any(series.settings.size_weight for series in manifest.series):
-        score += " after the size penalty"
-    if manifest.holds_out:
-        return (
-            "Recommended by selection frequency: of the subsets found by the selector with the "
-            f"best mean {score}, the one that agrees most with its other runs. Held-out "
-            "scores play no part in the choice, but a selector has to beat the floor."
-        )
-    return f"The recommended subset is the best that any search found, by its {score}."
+def fitness_note(manifest: Manifest) -> str:
+    """The formula, with the study's own weights."""
+    users = series_bound_by("size_weight", manifest) or manifest.series
+    goals = dict.fromkeys((each.settings.criterion, each.settings.size_weight) for each in users)
+    return f"Fitness is {' or '.join(_formula(*goal) for goal in goals)}."
+
+
+def _formula(criterion: str, weight: float) -> str:
+    metric, times = METRICS.get(criterion), "\N{MULTIPLICATION SIGN}"
+    title = metric.title if metric else "fuzzy-rough merit"
+    loss = f"(1 - {title})" if weight else f"1 - {title}"
+    if criterion == "accuracy":
+        loss = "error rate" if weight else "the error rate"
+    elif metric and not metric.higher_is_better:
+        loss = f"{title} / {title} with no features"
+    share = "share of features kept"
+    return f"{1 - weight:g} {times} {loss} + {weight:g} {times} {share}" if weight else loss
+
+
+def floor_note(cases: list[tuple[str, str]]) -> str:
+    """For the data sets and classifiers of `cases_at_floor`."""
+    datasets = defaultdict(list)
+    for dataset, classifier in cases:
+        datasets[classifier].append(dataset)
+    places = [f"on {listed(names, 6)} with {label}" for label, names in datasets.items()]
+    return f"{NO_FINDING} {', or '.join(places)}." if cases else ""
 
 
 def caveats(results: Results) -> list[str]:

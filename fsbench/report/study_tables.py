@@ -1,9 +1,8 @@
 """The tables that describe a study without testing it. Each takes one classifier's runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from fsbench.analysis.floors import floors
@@ -11,17 +10,24 @@ from fsbench.analysis.measures import MEASURES, Measure, find_measure
 from fsbench.analysis.runs import EFFORTS, SERIES, grouped
 from fsbench.analysis.subsets import (
     most_chosen,
-    recommended_subsets,
     recovery,
     representative_subsets,
     selection_frequency,
     stability,
 )
-from fsbench.analysis.summaries import beside_published, savings, time_to_best
+from fsbench.analysis.summaries import (
+    beside_published,
+    final_fitness,
+    means_with_floors,
+    run_times,
+    savings,
+    time_to_best,
+)
 from fsbench.experiment.records import Manifest
 from fsbench.metrics import METRICS
 from fsbench.report.grid import grid
-from fsbench.report.notes import NOTHING_RECOMMENDED, recommendation_note
+from fsbench.report.notes import fitness_note
+from fsbench.report.overall import other_models, overall_table
 from fsbench.report.table import Cell, Table
 from fsbench.report.wording import (
     ABSENT,
@@ -30,6 +36,7 @@ from fsbench.report.wording import (
     fixed,
     listed,
     percent,
+    plus_minus,
     rounded,
     sentence,
     slug,
@@ -47,10 +54,15 @@ def datasets_table(manifest: Manifest) -> Table:
         ],
         columns=["dataset", "rows", "features", "nominal", "classes", "missing_cells"],
     )
-    counts = {
-        sentence(name.replace("_", " ")): data[name].map("{:,}".format) for name in data.columns[1:]
+    columns: dict[str, Iterable[str]] = {"Data set": data["dataset"]} | {
+        sentence(name.replace("_", " ")): data[name].map("{:,}".format)
+        for name in data.columns[1:]
+        if name != "classes" or data[name].any()
     }
-    return Table.of("datasets", "The data sets", {"Data set": data["dataset"], **counts}, data=data)
+    data["credit"] = [facts.credit for facts in manifest.datasets.values()]
+    if credited := any(data["credit"]):
+        columns["Credit"] = data["credit"]
+    return Table.of("datasets", "The data sets", columns, prose=credited, data=data)
 
 
 def gap_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
@@ -70,53 +82,99 @@ def gap_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
 
 
 def metrics_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
-    measures = {
-        sentence(metric.title): MEASURES[f"test_{name}"]
-        for name, metric in METRICS.items()
-        if metric.task == manifest.metric.task
-    }
-    key = "Means over the runs; shares are in %."
-    if manifest.metric.task == "classification":
-        named = {
-            f"{list(facts.classes)[facts.positive]} on {name}"
-            for name, facts in manifest.datasets.items()
-            if facts.positive is not None
-        }
-        key += f" The positive class is {listed(sorted(named), 6)}." * bool(named)
-        key += " Without a positive class, figures are averages over the classes."
-    return _side_by_side(_heading("metrics", "Every held-out metric", runs), runs, measures, key)
+    key = " ".join(["Means over the runs.", *_metric_notes(manifest)])
+    heading = _heading("metrics", "Every held-out metric", runs)
+    return _side_by_side(heading, runs, _held_out_measures(manifest), key)
 
 
 def transfer_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
-    """It has no rows without `assess_with`."""
-    own, others = MEASURES[manifest.headline], manifest.protocol.assess_with
-    measures = {f"{runs['classifier'].iloc[0]} (own)": own} | {
-        label: replace(own, name=f"{own.name}_with_{label}") for label in others
-    }
+    own = MEASURES[manifest.headline]
+    measures = {f"{runs['classifier'].iloc[0]} (own)": own} | other_models(manifest)
     key = f"The mean {own.title}{', in %,' * own.percent} of the same subsets with each model."
     heading = _heading("transfer", "Other models on the subsets chosen", runs)
-    return _side_by_side(heading, runs if others else runs[:0], measures, key)
+    return _side_by_side(heading, runs, measures, key)
+
+
+def overview_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
+    """One row for each selector, with every kind of figure."""
+    measures = {"Search score": find_measure(runs, "search_accuracy")}
+    if manifest.holds_out:
+        held_out = _held_out_measures(manifest) | other_models(manifest, "With {}")
+        measures = {title: it for title, it in held_out.items() if runs[it.name].notna().any()}
+    costs = {"Features": "n_features", "Fitness": "fitness", "Seconds": "seconds"}
+    measures |= {title: MEASURES[name] for title, name in costs.items()}
+    heading = _heading("overview", "Means over all runs and data sets", runs)
+    table = overall_table(*heading, runs, measures)
+    return replace(table, key=[*table.key, *_metric_notes(manifest)])
+
+
+def _held_out_measures(manifest: Manifest) -> dict[str, Measure]:
+    return {
+        sentence(metric.title.replace("balanced", "bal.")): MEASURES[f"test_{name}"]
+        for name, metric in METRICS.items()
+        if metric.task == manifest.metric.task
+    }
+
+
+def _metric_notes(manifest: Manifest) -> list[str]:
+    if manifest.metric.task == "regression":
+        return []
+    positives = [
+        f"{list(facts.classes)[facts.positive]} on {name}"
+        for name, facts in manifest.datasets.items()
+        if facts.positive is not None
+    ]
+    notes = ["Shares are in %."]
+    if positives and manifest.holds_out:
+        notes.append(f"The positive class is {listed(positives, 4)}.")
+    if len(positives) < len(manifest.datasets) and manifest.holds_out:
+        notes.append("Without a positive class, figures are averages over the classes.")
+    return notes
 
 
 def _side_by_side(
-    heading: tuple[str, str], runs: pd.DataFrame, measures: dict[str, Measure], key: str
+    heading: tuple[str, str], runs: pd.DataFrame, measures: Mapping[str, Measure], key: str
 ) -> Table:
     """A row for each series and each data set's floor, and a column for each measure."""
-    names = [measure.name for measure in measures.values()]
-    lowest = {
-        it.name: floors(runs, MEASURES[it.name.partition("_with_")[0]]) for it in measures.values()
-    }
-    rows = []
-    for (dataset,), rivals in grouped(runs, ["dataset"]):
-        means = rivals.groupby("selector", sort=False)[names].mean()
-        rows += [(dataset, *row) for row in means.itertuples()]
-        rows.append((dataset, FLOOR, *(lowest[name].get(dataset, np.nan) for name in names)))
-    data = pd.DataFrame(rows, columns=["dataset", "selector", *names])
+    data = means_with_floors(runs, list(measures.values()), FLOOR)
     columns = {
         title: [amount(measure, mean) for mean in data[measure.name]]
         for title, measure in measures.items()
     }
     return Table.of(*heading, _series_labels(data) | columns, key=[key], labels=2, data=data)
+
+
+def fitness_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
+    """As the field's papers print it: four lines for each data set."""
+    data, measure = final_fitness(runs), MEASURES["fitness"]
+    selectors, rows = list(data["selector"].unique()), []
+    alike = runs.groupby("dataset")["goal"].nunique() == 1
+    for (dataset,), rivals in grouped(data, ["dataset"]):
+        figures = rivals.set_index("selector").reindex(selectors)
+        for name, title in {"best": "Best", "mean": "Mean", "worst": "Worst", "sd": "SD"}.items():
+            values = figures[name].round(10)
+            least = values.min() if name != "sd" and alike[dataset] else None
+            cells = [Cell(amount(measure, value), best=value == least) for value in values]
+            rows.append([Cell(dataset), Cell(title), *cells])
+    key = [fitness_note(manifest), "It is measured on the searched rows; lower is better."]
+    heading = _heading("fitness", "Final fitness of the runs", runs)
+    return Table(*heading, ["Data set", "", *selectors], rows, key, labels=2, data=data)
+
+
+def run_time_table(runs: pd.DataFrame) -> Table:
+    data, unit = run_times(runs), find_measure(runs, "seconds")
+    cells = [
+        Cell(amount(unit, mean), plus_minus(amount(unit, sd)))
+        for mean, sd in data[["mean", "sd"]].to_numpy()
+    ]
+    totals = data.groupby("selector", sort=False)["total"].sum()
+    key = [
+        f"Mean ± standard deviation of a whole run's {unit.title}, with the selector's set-up and "
+        "without compilation."
+    ]
+    sums = ", ".join(f"{label} {rounded(total)}" for label, total in totals.items())
+    heading = _heading("run-time", "Run time", runs)
+    return grid(*heading, data, cells, key, [f"The seconds of all runs together: {sums}."])
 
 
 def effort_table(runs: pd.DataFrame) -> Table:
@@ -199,28 +257,19 @@ def recovery_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
     )
 
 
-def recommended_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
-    data = recommended_subsets(runs, manifest)
-    features = [
-        listed(
-            (f"{name} ({percent(share)})" for name, share in zip(*row, strict=True)), 2 * MOST_NAMES
-        )
-        or NOTHING_RECOMMENDED
-        for row in data[["names", "frequency"]].to_numpy()
-    ]
-    key = [
-        recommendation_note(manifest),
-        "In brackets, the share of that selector's runs that chose the feature.",
-    ]
-    return _subsets_table(_heading("recommended", "Recommended subsets", runs), data, features, key)
-
-
 def subsets_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
     data = representative_subsets(runs[runs["selects"]], manifest)
-    features = [listed(map(str, subset), 3 * MOST_NAMES) for subset in data["features"]]
+    features = [listed(map(str, subset), 3 * MOST_NAMES) or "none" for subset in data["features"]]
     kind = "most typical" if manifest.holds_out else "best"
     key = [f"The {kind} subset of each selector's runs, with features numbered from 1."]
-    return _subsets_table(_heading("subsets", "Each selector's subset", runs), data, features, key)
+    sizes = [f"{len(subset):,}" for subset in data["features"]]
+    columns = {**_series_labels(data), "Size": sizes, "Features": features}
+    flat = data.drop(columns="frequency").assign(
+        features=[" ".join(map(str, subset)) for subset in data["features"]],
+        names=["; ".join(names) for names in data["names"]],
+    )
+    heading = _heading("subsets", "Each selector's subset", runs)
+    return Table.of(*heading, columns, key=key, labels=2, prose=True, data=flat)
 
 
 def frequency_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
@@ -234,18 +283,6 @@ def frequency_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
     columns = {"Data set": list(favourites), "Features": list(favourites.values())}
     heading = _heading("frequency", "The features chosen most often", runs)
     return Table.of(*heading, columns, key=[key], prose=True, data=data)
-
-
-def _subsets_table(
-    heading: tuple[str, str], data: pd.DataFrame, features: list[str], key: list[str]
-) -> Table:
-    sizes = [f"{len(subset):,}" for subset in data["features"]]
-    columns = {**_series_labels(data), "Size": sizes, "Features": features}
-    flat = data.drop(columns="frequency").assign(
-        features=[" ".join(map(str, subset)) for subset in data["features"]],
-        names=["; ".join(names) for names in data["names"]],
-    )
-    return Table.of(*heading, columns, key=key, labels=2, prose=True, data=flat)
 
 
 def _series_labels(data: pd.DataFrame) -> dict[str, Iterable[str]]:

@@ -1,69 +1,83 @@
 """What `fsbench run` prints. Nothing slow is imported."""
 
+from dataclasses import replace
+
 import pandas as pd
 
-from fsbench.analysis.floors import floors
-from fsbench.analysis.measures import find_measure
+from fsbench.analysis.floors import cases_at_floor, floors
+from fsbench.analysis.measures import MEASURES, Measure, find_measure
 from fsbench.analysis.runs import CASE, grouped
-from fsbench.analysis.subsets import recommended_subsets
+from fsbench.analysis.summaries import lead_over_all
 from fsbench.experiment.records import Manifest, Results
 from fsbench.report import terminal
-from fsbench.report.notes import NOTHING_RECOMMENDED, caveats, protocol_note, recommendation_note
+from fsbench.report.notes import SELECT, caveats, floor_note, protocol_note
+from fsbench.report.overall import other_models, overall_table
 from fsbench.report.table import Cell, Table
-from fsbench.report.wording import FLOOR, amount, counted, fixed, listed, plus_minus, quoted
+from fsbench.report.wording import FLOOR, amount, counted, fixed, plus_minus
 
-MOST_NAMES = 30
+MOST_TABLE_LINES = 45
+"""With the notes, that makes about 60."""
 
 
 def summary_text(results: Results, runs: pd.DataFrame, full: bool = False) -> str:
-    """Per data set and classifier: each selector's score and size, and the subset to use."""
+    """Each selector's score and size: on each data set if that is short, or else over them all."""
     manifest, notes = results.manifest, caveats(results)
     if runs.empty:
         return terminal.page([terminal.paragraph("No run has finished.", *notes)])
-    advice = recommended_subsets(runs, manifest).to_dict("records")
-    tables = [
-        terminal.render(_case_table(rivals, manifest, subset["selector"], subset["names"]))
-        for (_, rivals), subset in zip(grouped(runs, CASE), advice, strict=True)
-    ]
-    unit = ", in percent" * (manifest.metric.unit == "share")
+    measure, cases = find_measure(runs, "search_accuracy"), list(grouped(runs, CASE))
+    if runs[manifest.headline].notna().any():  # R² has no value on a single held-out row.
+        measure = find_measure(runs, manifest.headline)
+    lines = sum(rivals["selector"].nunique() + 5 for _, rivals in cases)
+    scores = f"Scores are {manifest.metric.title}{', in percent' * measure.percent}:"
+    if full or lines <= MOST_TABLE_LINES or runs["dataset"].nunique() == 1:
+        tables = [_case_table(rivals, manifest, measure) for _, rivals in cases]
+        scores += " means over the runs, ± one deviation."
+    else:
+        tables = [_overall(own, manifest, measure) for _, own in grouped(runs, ["classifier"])]
+        scores += " means over the runs and data sets. --full has a table for each data set."
     closing = [
-        f"Scores are {manifest.metric.title}{unit}: means over the runs, ± one deviation. "
-        + protocol_note(manifest),
-        recommendation_note(manifest),
+        floor_note(cases_at_floor(runs, measure)),
+        f"{scores} {protocol_note(manifest)}",
         " ".join(notes),
+        SELECT,
     ]
-    return terminal.page([*tables, *map(terminal.paragraph, closing)])
+    return terminal.page([*map(terminal.render, tables), *map(terminal.paragraph, closing)])
 
 
-def _case_table(runs: pd.DataFrame, manifest: Manifest, leader: str, names: list[str]) -> Table:
-    (dataset, classifier), name = runs[CASE].iloc[0], manifest.headline
-    measure = find_measure(runs, name if runs[name].notna().any() else "search_accuracy")
-    # Set against `all` split by split, so that a partial folder compares like with like.
-    reference = runs[name][~runs["selects"]].groupby(runs["split"]).mean()
-    gain = runs[name] - runs["split"].map(reference)
-    selectors = runs.assign(gain=gain).groupby("selector", sort=False)
+def _scores(runs: pd.DataFrame, manifest: Manifest, measure: Measure) -> dict[str, Measure]:
+    search = {"Search score": find_measure(runs, "search_accuracy")}
+    return {"Held-out": measure, **search} if measure.is_held_out else search
 
-    def means(column: str, sign: str = "") -> list[Cell]:
-        return [Cell(amount(measure, mean, sign)) for mean in selectors[column].mean()]
 
-    score = "Held-out" if manifest.holds_out else "Search score"
+def _overall(runs: pd.DataFrame, manifest: Manifest, measure: Measure) -> Table:
+    measures = _scores(runs, manifest, measure) | other_models(manifest, "With {}")
+    title = f"{counted(runs['dataset'].nunique(), 'data set')} with {runs['classifier'].iloc[0]}"
+    return overall_table("summary", title, runs, measures | {"Features": MEASURES["n_features"]})
+
+
+def _case_table(runs: pd.DataFrame, manifest: Manifest, measure: Measure) -> Table:
+    dataset, classifier = runs[CASE].iloc[0]
+    measures = _scores(runs, manifest, measure)
+    score = next(iter(measures))
+    if not runs["selects"].all():
+        measures["Held-out vs all" if measure.is_held_out else "Score vs all"] = replace(
+            measure, name="lead"
+        )
+    measures |= other_models(manifest, "With {}")
+    selectors = runs.assign(lead=lead_over_all(runs, measure.name)).groupby("selector", sort=False)
     columns = {"Selector": [Cell(str(label)) for label in selectors.size().index]}
-    columns[score] = [
-        Cell(amount(measure, mean), plus_minus(amount(measure, deviation)))
-        for mean, deviation in selectors[name].agg(["mean", "std"]).to_numpy()
-    ]
-    if manifest.holds_out:
-        columns["Search score"] = means("search_accuracy")
-    if len(reference):
-        columns["Held-out vs all" if manifest.holds_out else "Score vs all"] = means("gain", "+")
-    for label in manifest.protocol.assess_with:
-        columns[f"With {label}"] = means(f"{name}_with_{label}")
+    for heading, shown in measures.items():
+        columns[heading] = [
+            Cell(
+                amount(measure, mean, "+" * (shown.name == "lead")),
+                plus_minus(amount(measure, deviation)) * (heading == score),
+            )
+            for mean, deviation in selectors[shown.name].agg(["mean", "std"]).to_numpy()
+        ]
     columns["Features"] = [Cell(fixed(mean, 1)) for mean in selectors["n_features"].mean()]
     columns["Runs"] = [Cell(str(count)) for count in selectors.size()]
-    floor = {"Selector": FLOOR, score: amount(measure, floors(runs, measure)[dataset])}
+    floor = amount(measure, floors(runs, measure).get(dataset, float("nan")))
     for heading, cells in columns.items():
-        cells.append(Cell(floor.get(heading, "")))
+        cells.append(Cell({"Selector": FLOOR, score: floor}.get(heading, "")))
     features = counted(len(manifest.datasets[dataset].features), "feature")
-    advice = f"Recommended ({len(names):,}, from {quoted(leader)}): {listed(names, MOST_NAMES)}"
-    notes = [advice if names else f"Recommended: {NOTHING_RECOMMENDED}"]
-    return Table.of("summary", f"{dataset} ({features}) with {classifier}", columns, notes=notes)
+    return Table.of("summary", f"{dataset} ({features}) with {classifier}", columns)

@@ -1,14 +1,16 @@
 """The one model of a table, and how it is cut to fit a line."""
 
-import textwrap
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
 
 GUTTER = 2
+_CONSOLE = Console()
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,10 @@ class Table:
         widths = []
         for index, (title, aside) in enumerate(zip(self.header, self.asides(), strict=True)):
             beside = bool(aside) + aside
-            texts = (width(it.text) + (0 if it.is_remark else beside) for it in self.column(index))
-            widths.append(max(width(title), max(texts, default=0) + self.margin(index)))
+            texts = (
+                cell_len(it.text) + (0 if it.is_remark else beside) for it in self.column(index)
+            )
+            widths.append(max(cell_len(title), max(texts, default=0) + self.margin(index)))
         return widths
 
     def asides(self) -> list[int]:
@@ -108,24 +112,10 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else " " for each in text)
 
 
-def width(text: str) -> int:
-    """Terminal columns: East Asian characters take two, and combining accents none."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF")
-        for each in text
-    )
-
-
 def wrap(text: str, line: int) -> list[str]:
     """Lines of at most so many terminal columns."""
-    text = printable(text)
-    for characters in range(line, 0, -1):
-        lines = textwrap.wrap(text, characters, break_on_hyphens=False)
-        if all(width(each) <= line for each in lines):
-            break
-    return lines or [""]
+    lines = Text(printable(text)).wrap(_CONSOLE, line, overflow="fold")
+    return [each.plain.rstrip() for each in lines]
 
 
 def without_repeats(rows: Sequence[Sequence[Cell]], labels: int) -> list[list[Cell]]:

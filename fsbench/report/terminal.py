@@ -1,12 +1,18 @@
 """Tables and paragraphs as plain text in 80 columns."""
 
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+import io
+from collections.abc import Iterable
 
-from fsbench.report.table import GUTTER, Cell, Table, width, without_repeats, wrap
+import rich.table
+from rich.align import Align
+from rich.box import Box
+from rich.console import Console
+from rich.text import Text
+
+from fsbench.report.table import GUTTER, Cell, Table, printable, without_repeats, wrap
 
 LINE = 80
-NARROWEST_TEXT = 10
+_RULED_HEADER = Box("    \n    \n -- \n" + "    \n" * 5, ascii=True)
 
 
 def paragraph(*sentences: str) -> str:
@@ -22,46 +28,30 @@ def page(blocks: Iterable[str]) -> str:
 
 
 def render(table: Table) -> str:
-    panels = "\n\n".join("\n".join(_lines(panel)) for panel in table.panels(LINE))
+    panels = "\n\n".join(map(_laid_out, table.panels(LINE)))
     return "\n".join(filter(None, [paragraph(table.title), panels, paragraph(table.footnote)]))
 
 
-def _lines(table: Table) -> Iterator[str]:
-    widths = _fitted_widths(table)
-    columns = range(len(widths))
-    margins = [table.margin(index) for index in columns]
-    asides = table.asides()
+def _laid_out(table: Table) -> str:
+    """Everything is given as Text, in which rich looks for no markup."""
+    grid = rich.table.Table(
+        box=_RULED_HEADER, show_edge=False, pad_edge=False, padding=(0, 0, 0, GUTTER - 1)
+    )
+    for index, heading in enumerate(table.header):
+        title = Text(printable(heading), justify="left" if table.is_text(index) else "right")
+        grid.add_column(title, overflow="fold")
+    margins, asides = list(map(table.margin, range(len(table.header)))), table.asides()
 
-    def shown(cell: Cell, index: int) -> str:
+    def shown(cell: Cell, index: int) -> Text | Align:
         if table.is_text(index):
-            return cell.text
+            return Text(printable(cell.text))
+        # What follows a figure is padded, so that the figures line up.
         room = margins[index] + (asides[index] + 1 if asides[index] and not cell.is_remark else 0)
         tail = f" {cell.aside}".rstrip() + "*" * cell.best + cell.mark
-        return cell.text + tail.ljust(room)
+        return Align.right(Text(printable(cell.text + tail.ljust(room)), justify="default"))
 
-    def lines(texts: Iterable[str]) -> Iterator[str]:
-        wrapped = [
-            [text] if text.isprintable() and width(text) <= room else wrap(text, room)
-            for text, room in zip(texts, widths, strict=True)
-        ]
-        for parts in zip_longest(*wrapped, fillvalue=""):
-            gaps = [" " * (room - width(part)) for part, room in zip(parts, widths, strict=True)]
-            cells = [
-                parts[i] + gaps[i] if table.is_text(i) else gaps[i] + parts[i] for i in columns
-            ]
-            yield (" " * GUTTER).join(cells).rstrip()
-
-    yield from lines(table.header)
-    yield (" " * GUTTER).join("-" * room for room in widths)
     for row in without_repeats(table.rows, table.labels):
-        yield from lines(shown(cell, index) for index, cell in enumerate(row))
-
-
-def _fitted_widths(table: Table) -> list[int]:
-    """Where the line is too short, the widest columns give way, and wrap."""
-    widths = table.widths()
-    room = LINE - GUTTER * (len(widths) - 1)
-    for widest in range(LINE, NARROWEST_TEXT, -1):
-        if sum(widths := [min(each, widest) for each in widths]) <= room:
-            break
-    return widths
+        grid.add_row(*(shown(cell, index) for index, cell in enumerate(row)))
+    console = Console(file=io.StringIO(), width=LINE, height=LINE, legacy_windows=False)
+    lines = console.render_lines(grid, pad=False)
+    return "\n".join("".join(part.text for part in line).rstrip() for line in lines)

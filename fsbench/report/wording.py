@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 
 from fsbench.analysis.measures import Measure
+from fsbench.text import counted as counted
+from fsbench.text import listed as listed
 
 ABSENT = "n/a"
 FLOOR = "(no features)"
@@ -50,18 +52,6 @@ def p_equals(p: float) -> str:
     return f"p = {p_value(p)}".replace("= <", "< ")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Iterable[str], most: int = 12) -> str:
-    """`a, b and c`, cut off after so many."""
-    items = list(dict.fromkeys(names))
-    if len(items) > most + 1:
-        items[most:] = [f"{len(items) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
 def quoted(label: str) -> str:
     """In a sentence, the selector `all` would read as a word."""
     return '"all"' if label == "all" else label
@@ -85,6 +75,10 @@ def slug(label: str) -> str:
     plain = "-".join(re.findall(r"[a-z0-9]+", label.lower()))[:40]
     digest = hashlib.sha256(label.encode()).hexdigest()[:6]
     return label if plain == label else f"{plain}-{digest}".strip("-")
+
+
+def file_name(stem: str, classifier: str) -> str:
+    return f"{stem}-{slug(classifier)}" if classifier else stem
 
 
 def code_point(character: str) -> str:

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from fsbench.analysis.evidence import Evidence, Question
 from fsbench.data.design import Design
 from fsbench.experiment.records import (
     DatasetFacts,
@@ -117,3 +118,7 @@ def drawn(datasets=("toy",), selectors="abc", runs=10, held_out=True, step=0.02,
             )
         )
     return results(records, **fields)
+
+
+def evidence(study, **question):
+    return Evidence({"study": study}, Question(**question))

@@ -4,7 +4,7 @@ from analysis.made_up import record, results
 from statsmodels.stats.inter_rater import fleiss_kappa
 
 from fsbench.analysis.runs import measure_runs
-from fsbench.analysis.subsets import nogueira, recommended_subsets, recovery, selection_frequency
+from fsbench.analysis.subsets import nogueira, recovery, representative_subsets, selection_frequency
 
 
 def analysed(analysis, records, **fields):
@@ -41,46 +41,13 @@ def test_frequency_and_recovery():
     assert found[["found", "extra", "exact"]].to_numpy().tolist() == [[7 / 8, 3 / 4, 1 / 2]]
 
 
-def test_features_that_split_their_votes_are_still_recommended():
+def test_features_that_split_their_votes_are_still_in_the_typical_subset():
     # Features 1 to 3 are copies of each other, and so are 4 to 6: none has a majority.
     records = chose(*([first, second] for first in (1, 2, 3) for second in (4, 5, 6)))
-    first, second = analysed(recommended_subsets, records)["features"][0]
+    first, second = analysed(representative_subsets, records)["features"][0]
     assert first <= 3 < second
 
 
-def test_held_out_accuracy_plays_no_part_in_the_recommendation():
-    records = chose([1, 5], [1, 2], [1, 2], [1, 2, 3], test_accuracy=0.45)
-    records += chose([6], [6], selector="b", quality=0.8, test_accuracy=1.0)
-    assert analysed(recommended_subsets, records)["names"][0] == ["u", "v"]
-
-
-def test_with_nothing_held_out_the_best_search_is_recommended():
-    records = chose([1], [1], [1], quality=0.8, test_accuracy=None)
-    records += [record("b", 0, [(1, 0.9)], [2, 3]), record("b", 1, [(1, 0.9)], [4]), record("b", 2)]
-    records += [record("all", 0, [(1, 0.95)], range(1, 7))]
-    limit = {label: {"max_features": 2} for label in ("a", "b", "all")}
-    assert analysed(recommended_subsets, records, settings=limit)["features"][0] == [4]
-
-
-@pytest.mark.parametrize("test_accuracy", [None, 0.5])
-def test_the_recommendation_keeps_to_max_features_and_the_size_penalty(test_accuracy):
-    records = [
-        record(label, 0, [(1, quality)], subset, search_accuracy=score, test_accuracy=test_accuracy)
-        for label, subset, score, quality in [
-            ("a", [1, 2], 0.91, 0.85),
-            ("b", [3], 0.90, 0.88),
-            ("all", range(1, 7), 0.99, 0.89),
-        ]
-    ]
-    limit = {label: {"max_features": 2} for label in "ab"}
-    assert analysed(recommended_subsets, records, settings=limit)["features"][0] == [3]
-
-
-def test_between_criteria_the_most_accurate_search_is_recommended():
-    records = [
-        record("filter", 0, [(1, 1.0)], [1], search_accuracy=0.6),
-        record("filter", 1, [(1, 0.9)], [2, 3], search_accuracy=0.9),
-        record("wrapper", 0, [(1, 0.8)], [4]),
-    ]
-    settings = {"filter": {"criterion": "fuzzy_rough"}}
-    assert analysed(recommended_subsets, records, settings=settings)["features"][0] == [2, 3]
+def test_with_nothing_held_out_the_best_subset_represents_a_selector():
+    records = [record("b", 0, [(1, 0.9)], [2, 3]), record("b", 1, [(1, 0.9)], [4]), record("b", 2)]
+    assert analysed(representative_subsets, records)["features"][0] == [4]

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -58,7 +59,7 @@ def test_samples_without_variance(fsbench_command, case, verdict):
 def test_text_fits_80_columns_and_names_its_tests(fsbench_command, folder):
     text = fsbench_command("compare", folder, "--pairs").stdout
     assert max(map(len, text.splitlines())) <= 80 and not NOT_A_NUMBER.search(text)
-    for phrase in ("Held-out accuracy", "corrected paired t", "cannot reach significance"):
+    for phrase in ("Held-out accuracy", "corrected paired t", "too few for significance"):
         assert phrase in " ".join(text.split())
 
 
@@ -150,3 +151,47 @@ def test_a_label_that_a_spreadsheet_would_evaluate_comes_back_as_it_was(tmp_path
     fsbench.run(config, tmp_path / "o", runs=2, budget=40, jobs=1)
     said = fsbench_command("compare", "o/runs.csv").stdout
     assert "-x" in said and "'-x" not in said
+
+
+def test_the_text_has_a_screen_for_each_measure_and_full_has_the_rest(fsbench_command, tmp_path):
+    lines = [
+        f"set{d},method{s},{run},{0.5 + s / 50 + (d * run % 7) / 100},{d + s + run}"
+        for d, s, run in product(range(18), range(10), range(3))
+    ]
+    (tmp_path / "s.csv").write_text("\n".join(["dataset,selector,run,accuracy,seconds", *lines]))
+    text = fsbench_command("compare", "s.csv").stdout
+    assert len(text.splitlines()) <= 60 and "set17" not in text
+    assert re.search(r"method8 .* 0/0/18 .* worse 0/0/100", text)
+    assert "set17" in fsbench_command("compare", "s.csv", "--full").stdout
+
+
+def test_a_choice_of_selectors_and_data_sets(fsbench_command, folder):
+    options = "--format=csv", "--metric=test_auc", "--selector=ga", "--selector=all", "--data=vote"
+    (pair,) = rows(fsbench_command("compare", folder, *options))
+    assert (pair["dataset"], pair["a"], pair["b"]) == ("vote", "ga", "all")
+    assert pair["p_adjusted"] == pair["p_value"]
+    assert (
+        "Did you mean 'ga'" in fsbench_command("compare", folder, "--selector=GA", status=1).stderr
+    )
+
+
+def test_a_column_for_each_selector_reads_like_a_row_for_each_run(compare_text):
+    lines = [
+        f"toy,{run},{0.3 + run * run / 1000:.3f},{0.1 + run * run / 1000:.3f}" for run in range(8)
+    ]
+    wide = "\n".join(["dataset,run,a,b", *lines])
+    assert rows(compare_text(wide, "--metric=error")) == rows(compare_text(scores()))
+    assert "--metric" in compare_text(wide, status=1).stderr
+    forgotten = wide.replace("a,b", "error,seconds")
+    assert "no column selector" in compare_text(forgotten, "--metric=error", status=1).stderr
+
+
+def test_a_papers_table_is_tested_across_its_data_sets(fsbench_command, tmp_path):
+    lines = [f"set{number},{80 + number},{77 + number / 2}" for number in range(8)]
+    (tmp_path / "t.csv").write_text(
+        "\n".join(["Benchmark,GWO,PSO", *lines, "Average,83.5,78.75", "Mean rank,1,2"])
+    )
+    done = fsbench_command("compare", "t.csv", "--metric=accuracy", "--format=json")
+    (pair,) = json.loads(done.stdout)[0]["across"]["pairs"]
+    assert (pair["verdict"], pair["wins"], pair["bayes"]) == ("GWO", 8, "better")
+    assert pair["p_value"] == 2 / 2**8 and "Mean rank" in done.stderr

@@ -6,7 +6,7 @@ from base64 import b64decode
 from xml.etree import ElementTree
 
 import pytest
-from analysis.made_up import drawn
+from analysis.made_up import drawn, evidence
 
 from fsbench import FsbenchError
 from fsbench.report.folder import LISTING, write_report
@@ -15,7 +15,7 @@ needs_links = pytest.mark.skipif(os.name == "nt", reason="links need a privilege
 
 
 def write_tables(folder, held_out=True):
-    write_report(drawn(runs=2, held_out=held_out), folder, tex=False, html=False)
+    write_report(evidence(drawn(runs=2, held_out=held_out)), folder, tex=False, html=False)
 
 
 def contents(folder):
@@ -66,7 +66,8 @@ def test_neither_a_linked_file_nor_the_listing_leads_outside(tmp_path):
 
 def test_control_characters_reach_neither_the_page_nor_its_figures(tmp_path):
     names = [f"n{number}\x00\x07\x1b[31m\x85\u202ez" for number in range(6)]
-    write_report(drawn(names[:1], names[1:3], 2, names=names, name=names[3]), tmp_path, tex=False)
+    study = drawn(names[:1], names[1:3], 2, names=names, name=names[3])
+    write_report(evidence(study), tmp_path, tex=False)
     page = (tmp_path / "index.html").read_text("utf-8")
     assert "n3   [31m  z" in page
     figures = [b64decode(image).decode() for image in re.findall('base64,(.*?)"', page)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from analysis.made_up import drawn, record, results
+from analysis.made_up import drawn, evidence, record, results
 
 import fsbench
 from fsbench.analysis.measures import MEASURES
@@ -14,6 +14,7 @@ from fsbench.analysis.runs import measure_runs
 from fsbench.experiment.records import Results
 from fsbench.report.figures import trade_off
 from fsbench.report.folder import LISTING, write_report
+from fsbench.report.latex import TWO_COLUMNS, escape
 
 HOSTILE = [
     r"\input{nowhere} 50% #1 & _^~",
@@ -41,6 +42,11 @@ def compiled(folder, name="report"):
     return log
 
 
+def lead_pages(folder):
+    pages = tex(folder, "pdftotext", "report.pdf", "-").split("\f")
+    return ["Appendix" in page for page in pages].index(True)
+
+
 def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
 
@@ -50,7 +56,8 @@ def hostile(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hostile") / "report"
     study = drawn(HOSTILE[:2], HOSTILE, 5)
     records = [each.model_copy(update={"classifier": HOSTILE[4]}) for each in study.records]
-    write_report(results(records, names=HOSTILE, name=HOSTILE[1], control=HOSTILE[0]), folder)
+    study = results(records, names=HOSTILE, name=HOSTILE[1], control=HOSTILE[0])
+    write_report(evidence(study), folder)
     return folder
 
 
@@ -87,18 +94,21 @@ def test_the_page_loads_alone_and_shows_names_as_text(hostile, tmp_path):
     command += [f"--user-data-dir={tmp_path / 'profile'}", Path(page).as_uri()]
     dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
     assert "<title>&lt;script&gt;" in dom and "日本語" in dom
-    assert dom.index("Best mean rank") < dom.index("<table")
-    assert dom.count("<img") == len(list(hostile.glob("figures/*.svg"))) == 7
+    assert dom.index("Best mean rank") < dom.index("<table") < dom.index("<details")
+    assert "<details open" not in dom
+    assert dom.count("<img") == len(list(hostile.glob("figures/*.svg"))) == 10
     assert all(re.match("#|data:", link) for link in re.findall(r'(?:src|href)="(.{5})', dom))
 
 
 @needs("pdflatex")
+@needs("pdftotext")
 def test_22_data_sets_and_12_selectors_fit_the_page(tmp_path):
     datasets = [f"data-set-name-{number}" for number in range(22)]
     selectors = [f"selector-{number}" for number in range(12)]
     names = [f"a_long_feature_name_{number}" for number in range(200)]
-    write_report(drawn(datasets, selectors, 3, names=names), tmp_path, html=False)
+    write_report(evidence(drawn(datasets, selectors, 3, names=names)), tmp_path, html=False)
     compiled(tmp_path)
+    assert lead_pages(tmp_path) <= 6
     accuracy = (tmp_path / "tables/test-accuracy-means-nb.tex").read_text()
     assert accuracy.count(r"\textbf") >= 22 and all(name in accuracy for name in selectors)
 
@@ -119,7 +129,7 @@ def test_the_command_writes_what_the_runs_say(fsbench_command, tmp_path):
         text = (tables / f"search-accuracy-means-nb.{suffix}").read_text("utf-8")
         assert all(f"{100 * mean:.2f}" in text for mean in expected)
         assert "Search score" in text and "nothing held out" in text and "rank-sum" in text
-    assert r"50\% signal\_level" in (tables / "recommended-nb.tex").read_text()
+    assert r"50\% signal\_level" in (tables / "frequency-nb.tex").read_text()
     assert "(6.0)" in (tables / "published-n-features-nb.md").read_text("utf-8")
     assert (tables / "savings-nb.tex").exists() and (tables / "recovery-nb.tex").exists()
 
@@ -134,7 +144,7 @@ def test_the_command_writes_what_the_runs_say(fsbench_command, tmp_path):
 @pytest.mark.parametrize("selector", ["all", "exhaustive", "ga"])
 def test_a_single_finished_run_is_reported_as_incomplete(tmp_path, selector):
     study = results([record(selector), record("b")], planned=30, control="b")
-    write_report(Results(study.manifest, study.records[:1]), tmp_path, tex=False)
+    write_report(evidence(Results(study.manifest, study.records[:1])), tmp_path, tex=False)
     page = re.sub(r'src=".*?"', "", (tmp_path / "index.html").read_text("utf-8"))
     assert "missing 59 of 60 planned runs" in page and not re.search(r"\b(nan|inf)\b", page)
 
@@ -142,7 +152,7 @@ def test_a_single_finished_run_is_reported_as_incomplete(tmp_path, selector):
 @needs("pdflatex")
 @needs("pdftotext")
 def test_a_caveat_is_given_once_in_the_report_and_by_each_fragment_alone(tmp_path):
-    write_report(drawn(runs=3, planned=5), tmp_path, html=False)
+    write_report(evidence(drawn(runs=3, planned=5)), tmp_path, html=False)
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
         r"\input{tables/test-accuracy-means-nb}\end{document}"
@@ -159,3 +169,44 @@ def test_small_subsets_stay_apart_on_wide_data(width, scale):
     runs = measure_runs(results(records, names=list(map(str, range(width)))))
     (plot,) = trade_off(runs, MEASURES["search_accuracy"])
     assert plot.figure.axes[0].get_xscale() == scale
+
+
+@needs("pdflatex")
+def test_every_character_compiles_with_the_basic_fonts(tmp_path):
+    text = "\n\n".join(escape("a" + chr(point) + "a") for point in range(0x2300))
+    (tmp_path / "all.tex").write_text(
+        rf"\documentclass{{article}}\begin{{document}}{text}\end{{document}}"
+    )
+    assert not re.findall(r"\.\d+pk", compiled(tmp_path, "all").replace("\n", ""))  # Bitmaps.
+
+
+@pytest.fixture(scope="module")
+def two_columns(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paper")
+    selectors = ["OriginalGWO", "hill-climb", "forest-importance", *"abcdef", "all"]
+    study = drawn([f"heart-statlog-{number}" for number in range(11)], selectors, 2, step=0.003)
+    write_report(evidence(study), folder / "report", html=False, page=TWO_COLUMNS)
+    return folder
+
+
+@needs("pdflatex")
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [("IEEEtran", "journal"), ("elsarticle", "5p"), ("elsarticle", "3p,twocolumn")],
+)
+def test_two_column_floats_keep_their_size(two_columns, kind, options):
+    if subprocess.run(["kpsewhich", f"{kind}.cls"], capture_output=True).returncode:
+        pytest.skip(f"{kind} is not installed")
+    floats = sorted(two_columns.glob("report/*/*.tex"))
+    inputs = "".join(
+        rf"\input{{{each.relative_to(two_columns).as_posix()}}}Text.\clearpage" for each in floats
+    )
+    (two_columns / "paper.tex").write_text(
+        rf"\documentclass[{options}]{{{kind}}}\usepackage{{booktabs,graphicx}}"
+        # Logs how wide each table is, and how much room it has.
+        r"\NewCommandCopy\scaled\resizebox\renewcommand{\resizebox}[3]{\sbox0{#3}"
+        r"\typeout{WIDTH \the\wd0 \the\linewidth}\scaled{#1}{#2}{\usebox0}}"
+        rf"\begin{{document}}{inputs}\end{{document}}"
+    )
+    widths = re.findall(r"WIDTH ([\d.]+)pt([\d.]+)pt", compiled(two_columns, "paper"))
+    assert len(widths) > 30 and min(float(room) / float(width) for width, room in widths) > 0.95

@@ -5,6 +5,7 @@ import pytest
 from analysis.made_up import drawn, record, results
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.cells import cell_len
 
 from fsbench.analysis.comparison import compare_selectors
 from fsbench.analysis.measures import MEASURES
@@ -13,7 +14,7 @@ from fsbench.report import latex, markdown, summary, terminal
 from fsbench.report.comparison_tables import means_table
 from fsbench.report.findings import finding
 from fsbench.report.spreadsheet import csv_text
-from fsbench.report.table import Cell, Table, width
+from fsbench.report.table import Cell, Table
 from fsbench.report.wording import slug
 
 NAMES = st.text(max_size=120)
@@ -38,7 +39,27 @@ def test_the_summary_sets_each_selector_against_all():
     ]
     text = flowing(summary_text(results(records)))
     assert "ga 70.50 ± 0.71 90.00 +5.00 2.0 2" in text and "(no features) 40.00" in text
-    assert "Recommended (2, from ga): v and w" in text and "by selection frequency" in text
+    assert "`fsbench select FILE`" in text and "No selector is shown" not in text
+
+
+def test_the_summary_says_where_no_selector_beats_the_floor():
+    study = drawn(["x", "y"], step=0, floor=0.68)
+    lifted = [
+        each.model_copy(update={"test_accuracy": each.test_accuracy + 0.2})
+        if each.key[:3] == ("y", "nb", "b")
+        else each
+        for each in study.records
+    ]
+    text = flowing(summary_text(results(lifted, floor=0.68)))
+    assert "No selector is shown to beat using no features on x with nb." in text
+
+
+def test_a_large_study_is_summed_up_unless_asked_for_in_full():
+    study = drawn([f"set{number}" for number in range(20)], "abcdefghij", 2)
+    runs = measure_runs(study)
+    text, mean = summary_text(study), runs["test_accuracy"][runs["selector"] == "c"].mean()
+    assert len(text.splitlines()) < 30 and f" c {100 * mean:.2f} " in flowing(text)
+    assert summary.summary_text(study, runs, full=True).count("features) with nb") == 20
 
 
 def test_the_summary_says_what_is_uneven():
@@ -67,7 +88,7 @@ def test_any_table_fits_the_terminal_and_keeps_its_shape(headings, labels, title
     ]
     table = Table("any", title, ["Name", *headings], rows)
     text = terminal.render(table)
-    assert max(map(width, text.split("\n"))) <= 80
+    assert max(map(cell_len, text.split("\n"))) <= 80
     assert text.count("12.34 ± 1.00*-") >= len(headings) * len(labels)
     lines = [line for line in markdown.render(table).split("\n") if line.startswith("| ")]
     bars = {line.replace("\\\\", "").replace("\\|", "").count("|") for line in lines}
@@ -76,7 +97,7 @@ def test_any_table_fits_the_terminal_and_keeps_its_shape(headings, labels, title
 
 
 def test_latex_keeps_accents_and_greek():
-    assert latex.escape("Müller é β 日") == r"M{\"{u}}ller {\'{e}} $\beta$ {[}U+65E5{]}"
+    assert latex.escape("Müller é β 日") == r"M{\"u}ller {\'e} {\ensuremath{\beta}} {[}U+65E5{]}"
 
 
 @given(NAMES, NAMES)
@@ -86,7 +107,7 @@ def test_different_labels_get_different_files(one, other):
 
 
 def test_latex_opens_its_quotes_and_keeps_hyphens_apart():
-    assert latex.escape('"all" a--b 1\N{EN DASH}9') == "``all'' a-{}-b 1--9"
+    assert latex.escape('"all" a--b 1\N{EN DASH}9') == r"``all'' a-{}-b 1{\textendash}9"
 
 
 def test_settings_that_a_selector_ignores_are_no_caveat():
@@ -143,3 +164,9 @@ def test_a_constant_gap_that_is_not_significant_is_explained(runs, noted):
     ]
     (sizes,) = compare_selectors(measure_runs(results(records)), MEASURES["n_features"])
     assert ("too few to rule out chance" in means_table(sizes).footnote) == noted
+
+
+@pytest.mark.parametrize(("columns", "kind"), [(3, "table"), (9, "table*")])
+def test_only_a_wide_table_spans_two_columns(columns, kind):
+    table = Table("any", "", ["Selector"] * columns, [[Cell("12.34", "± 1.00")] * columns])
+    assert f"\\begin{{{kind}}}" in latex.render(table, page=latex.TWO_COLUMNS)

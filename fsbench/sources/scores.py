@@ -1,6 +1,5 @@
-"""What `compare` reads: results folders, and other tools' tables with a row for each run."""
+"""Another tool's scores: a row for each run, or a column for each selector."""
 
-import re
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fsbench.analysis.measures import MEASURES, direction
+from fsbench.analysis.measures import MEASURES, column_key, direction
 from fsbench.analysis.runs import SERIES, TRAITS
 from fsbench.arrays import Floats
 from fsbench.data.cells import Interpreter, tidy
@@ -20,26 +19,15 @@ from fsbench.data.options import ReadOptions
 from fsbench.data.readers import read_file
 from fsbench.data.table import Column, Notes, Table
 from fsbench.errors import FsbenchError, notice, unknown
-from fsbench.experiment.records import Results
-from fsbench.experiment.store import read_results
-from fsbench.report.spreadsheet import unguarded
-from fsbench.report.wording import counted, listed
 from fsbench.search.traits import traits_by_name
+from fsbench.text import counted, listed, unguarded
 
 KEYS = [*SERIES, "run"]
-_OWN_COLUMNS = {name.replace("_", ""): name for name in [*KEYS, *MEASURES]}
-
-
-def read_sources(
-    paths: Sequence[Path], metrics: Sequence[str], held_out: float, options: ReadOptions
-) -> dict[str, Results | pd.DataFrame]:
-    distinct = {path.resolve(): path for path in paths}.values()
-    return {
-        str(path): read_results(path)
-        if path.is_dir()
-        else read_scores(path, metrics, held_out, options)
-        for path in distinct
-    }
+_SUMMARY_ROW = r"(?i)(average|avg\.?|mean|median|total|(average|avg\.?|mean) ranks?|ranks?)"
+_LAYOUTS = (
+    "Give a row for each run, with the columns dataset, selector, run and one for each metric; or "
+    "the column dataset and one for each selector."
+)
 
 
 def read_scores(
@@ -64,26 +52,63 @@ def _scores(table: Table, wanted: list[str], options: ReadOptions) -> pd.DataFra
     names = [column_key(column.name) for column in table.columns]
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise FsbenchError(f"two columns are named {twice[0]!r}. Rename one.")
-    columns = dict(zip(names, table.columns, strict=True))
-    if absent := [key for key in KEYS if key != "classifier" and key not in columns]:
-        raise FsbenchError(
-            f"found no column {listed(absent)} among {listed(names)}. Each row is one run, with "
-            "the columns dataset, selector, run and one for each metric."
-        )
     if not len(table.places):
         raise FsbenchError("there is no row below the header.")
-    scores = pd.DataFrame(
+    columns = dict(zip(names, table.columns, strict=True))
+    read = Interpreter(table, options.decimal or decimal_mark(table), options.missing)
+    by_column = "selector" not in columns
+    scores = (_by_selector if by_column else _by_run)(columns, wanted, read)
+    _review_counts(scores, table.notes)
+    return scores
+
+
+def _keys(columns: dict[str, Column], table: Table) -> pd.DataFrame:
+    keys = pd.DataFrame(
         {key: _labels(columns[key], table) if key in columns else "" for key in KEYS}
     )
-    if (repeated := scores.duplicated()).any():
+    if "run" not in columns:
+        return keys.assign(run=keys.groupby(SERIES).cumcount().astype(str))
+    keys["run"] = keys["run"].str.replace(r"^0*(\d+)(?:[.,]0+)?$", r"\1", regex=True)
+    if (repeated := keys.duplicated()).any():
         raise FsbenchError(
             f"{table.place(int(repeated.argmax()))} repeats the dataset, selector and run of an "
             "earlier row. Number the runs apart, or add a column named classifier."
         )
-    scores["run"] = scores["run"].str.replace(r"^0*(\d+)(?:[.,]0+)?$", r"\1", regex=True)
-    _review_counts(scores, table.notes)
+    return keys
 
-    read = Interpreter(table, options.decimal or decimal_mark(table), options.missing)
+
+def _by_selector(columns: dict[str, Column], wanted: list[str], read: Interpreter) -> pd.DataFrame:
+    """The table of a paper. If no column is named dataset, the first one names them."""
+    names = list(columns)
+    if "dataset" not in columns and names[0] not in KEYS and _is_words(columns[names[0]]):
+        columns = {"dataset" if name == names[0] else name: columns[name] for name in names}
+    selectors = [column for name, column in columns.items() if name and name not in KEYS]
+    misfits = [
+        it for it in selectors if _is_words(it) or direction(column_key(it.name)) is not None
+    ]
+    if misfits or not selectors or "dataset" not in columns:
+        absent = [key for key in ("dataset", "selector") if key not in columns]
+        raise FsbenchError(f"found no column {listed(absent)} among {listed(names)}. {_LAYOUTS}")
+    if len(wanted) != 1:
+        raise FsbenchError(
+            "it has a column for each selector, and so does not say what the numbers are. Name "
+            "that with one --metric, as in --metric test_accuracy."
+        )
+    keys = _keys(columns, read.table)
+    if (sums_up := keys["dataset"].str.fullmatch(_SUMMARY_ROW)).any():
+        read.table.notes.add(f"left out the row {listed(keys['dataset'][sums_up])}: no data set.")
+    parts = [
+        keys.assign(selector=unguarded(tidy(it.name)), **{wanted[0]: _numbers(it, read)})[~sums_up]
+        for it in selectors
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _by_run(columns: dict[str, Column], wanted: list[str], read: Interpreter) -> pd.DataFrame:
+    if absent := [key for key in ("dataset", "run") if key not in columns]:
+        raise FsbenchError(f"found no column {listed(absent)} among {listed(columns)}. {_LAYOUTS}")
+    table = read.table
+    scores = _keys(columns, table)
     metrics = {name: column for name, column in columns.items() if name and name not in KEYS}
     for name in set(wanted) - metrics.keys():
         raise unknown("metric", name, metrics)
@@ -100,8 +125,11 @@ def _scores(table: Table, wanted: list[str], options: ReadOptions) -> pd.DataFra
 
 def _is_metric(name: str, column: Column) -> bool:
     """A column named for features may list them, and one named for time may hold dates."""
-    has_numbers = not column.is_text or any(map(is_number, column.cells))
-    return direction(name) is not None and "features" not in name and has_numbers
+    return direction(name) is not None and "features" not in name and not _is_words(column)
+
+
+def _is_words(column: Column) -> bool:
+    return column.is_text and not any(map(is_number, column.cells))
 
 
 def _review_counts(scores: pd.DataFrame, notes: Notes) -> None:
@@ -113,12 +141,6 @@ def _review_counts(scores: pd.DataFrame, notes: Notes) -> None:
             f"{selector!r} has {counted(counts.min(), 'run')} on {dataset!r}, where others have "
             f"{counts.max():,}. If that is not meant, check how the labels are spelt."
         )
-
-
-def column_key(name: str) -> str:
-    """Headings match in any case, and fsbench's own with any spacing, as in `Test accuracy`."""
-    heading = tidy(name).lower()
-    return _OWN_COLUMNS.get(re.sub(r"[ _-]", "", heading), heading)
 
 
 def _labels(column: Column, table: Table) -> list[str]:

@@ -1,0 +1,21 @@
+"""What `compare` and `report` read: results folders, and other tools' tables of scores."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from fsbench.analysis.evidence import Source
+from fsbench.data.options import ReadOptions
+from fsbench.experiment.store import read_results
+from fsbench.sources.scores import read_scores
+
+
+def read_sources(
+    paths: Sequence[Path], metrics: Sequence[str], held_out: float, options: ReadOptions
+) -> dict[str, Source]:
+    distinct = {path.resolve(): path for path in paths}.values()
+    return {
+        str(path): read_scores(path, metrics, held_out, options)
+        if path.is_file()
+        else read_results(path)
+        for path in distinct
+    }
