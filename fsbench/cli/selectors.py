@@ -52,9 +52,7 @@ def _list() -> None:
     _entry("MODULE.Class", "A scikit-learn selector, such as sklearn.feature_selection.SelectFdr.")
     _entry("niapy:Name", "An optimiser of NiaPy, such as niapy:GreyWolfOptimizer.")
     _entry("mealpy:Name", "An optimiser of mealpy, such as mealpy:OriginalWOA.")
-    click.echo(
-        "\nA search also takes `iterations`, which bounds it in place of the default budget."
-    )
+    click.echo("\nA search also takes `iterations`, as its bound in place of the default budget.")
     click.echo("An optimiser takes `transfer`, from s1 to s4 or from v1 to v4.")
 
 

@@ -36,9 +36,10 @@ class Borrowed(Selector):
         require(cls.library, f"{cls.library}:{name}")
         offered = cls.offered()
         if name not in offered:
-            if matches := cls.matching(name):
+            if matches := [repr(each.partition(":")[2]) for each in cls.matching(name)[:10]]:
+                meant = " or ".join(matches)
                 raise FsbenchError(
-                    f"Unknown {cls.library} optimiser {name!r}. {suggestion(matches)}"
+                    f"Unknown {cls.library} optimiser {name!r}. Did you mean {meant}?"
                 )
             raise unknown(f"{cls.library} optimiser", name, offered)
         ours = {key: parameters.get(key) for key in ("iterations", "transfer")}
@@ -204,10 +205,6 @@ def optimisers_matching(name: str) -> list[str]:
         with suppress(ImportError):
             matches += library.matching(name)[:5]
     return matches
-
-
-def suggestion(matches: list[str]) -> str:
-    return f"These optimisers match it: {', '.join(matches[:10])}."
 
 
 def _documented(kind: type, pattern: str) -> str:

@@ -25,7 +25,7 @@ from fsbench.selectors.ga import Genetic
 from fsbench.selectors.guided import Guided
 from fsbench.selectors.hill_climb import HillClimb
 from fsbench.selectors.importance import ForestImportance
-from fsbench.selectors.libraries import LIBRARIES, optimisers_matching, suggestion
+from fsbench.selectors.libraries import LIBRARIES, optimisers_matching
 from fsbench.selectors.linear import Anova, Lasso, RecursiveElimination
 from fsbench.selectors.nsga2 import NonDominatedSorting
 from fsbench.selectors.plugins import load_class
@@ -80,9 +80,11 @@ def find_class(name: str, folder: Path = Path()) -> type[Any]:
         if "." in name.removesuffix(".py").strip("./"):
             return load_class(":".join(name.rsplit(".", 1)), folder)
         error = unknown("selector", name, [*BUILT_IN, *offered])
-        matches = optimisers_matching(name)
-        others = suggestion(matches) if matches else "Optimisers are niapy:Name or mealpy:Name."
-        raise FsbenchError(f"{error} {others} Or name your own as file.py:Class.")
+        if matches := optimisers_matching(name):
+            raise FsbenchError(f"{error} These optimisers match it: {', '.join(matches)}.")
+        raise FsbenchError(
+            f"{error} Or give niapy:Name, mealpy:Name, or your own as file.py:Class."
+        )
     return load_class(offered[name], folder)
 
 

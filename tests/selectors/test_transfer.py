@@ -72,7 +72,7 @@ def test_a_binarised_optimiser_is_seeded_and_beats_random_search(name, size, tra
     [
         ("gwo", "niapy:GreyWolfOptimizer, mealpy:OriginalGWO"),
         ("grey wolf", "niapy:GreyWolfOptimizer, mealpy:OriginalGWO"),
-        ("mealpy:WOA", "match it: mealpy:OriginalWOA"),
+        ("mealpy:WOA", "Did you mean 'OriginalWOA'"),
         ("relief", "Did you mean 'relieff'"),
     ],
 )
