@@ -9,12 +9,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
+def listed(names: Iterable[str], most: int = 12, last: str = "and") -> str:
     """`a, b and c`, cut off after so many."""
     items = list(dict.fromkeys(names))
     if len(items) > most + 1:
         items[most:] = [f"{len(items) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def guarded(text: str) -> str:

@@ -95,6 +95,9 @@ class Evidence:
     def compare(self, name: str, higher_is_better: bool | None = None) -> list[Comparison]:
         runs = self.fronts if name == "hypervolume" and name not in self.runs else self.runs
         measure = find_measure(runs if len(runs) else self.runs, name, higher_is_better)
+        # The gaps of a file that lacks the column would pass for misses.
+        has_it = runs[name].notna().groupby(runs["source"]).transform("any")
+        runs = runs[has_it | runs["origin"].notna()]
         check_units(runs, measure)
         return self._compared(runs, measure)
 

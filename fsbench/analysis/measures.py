@@ -182,7 +182,7 @@ def _foreign(name: str, values: pd.Series) -> Measure:
 def _known_in(runs: pd.DataFrame, name: str) -> Measure | None:
     """Some measures take their units and direction from the runs' metric or criterion."""
     measure = known_measure(name)
-    if measure is None or measure.basis not in ("metric", "criterion"):
+    if measure is None or name not in ("search_accuracy", "gap", "search_score"):
         return measure
     metrics = [METRICS[each] for each in runs[measure.basis].unique() if each in METRICS]
     if len({metric.higher_is_better for metric in metrics}) > 1:

@@ -132,7 +132,7 @@ def multiples(
     rows = -(-len(titles) // columns)
     per_line = max(2, min(6, 105 // (7 + max((len(legible(label)) for label in keys), default=0))))
     top = 0.3 + 0.15 * -(-len(keys) // per_line)
-    panel = {1: 2.4 if rows == 1 else 1.3, 2: 1.7 if rows == 1 else 1.35, 3: 1.25, 4: 0.92}[columns]
+    panel = {1: 1.8 if rows == 1 else 1.3, 2: 1.7 if rows == 1 else 1.35, 3: 1.25, 4: 0.92}[columns]
     height = top + rows * (panel + 0.38 + below) + 0.05
     figure = Figure(figsize=(WIDTH, height))
     layout = figure.add_gridspec(

@@ -50,7 +50,7 @@ def means_table(comparison: Comparison) -> Table:
         data["floor"] = data["dataset"].map(comparison.floors)
     return grid(
         table_name(comparison, "means"),
-        f"{sentence(subject(comparison, unit=True))}, {runs}",
+        sentence(subject(comparison, unit=True)) + f", {runs}" * bool(data["runs"].max() > 1),
         data.drop(columns="basis"),
         cells,
         key=[key, marks] if (comparison.pairs["test"] != TOO_FEW).any() else [key],
@@ -205,6 +205,8 @@ def _tested_by(tests: str, family: str) -> str:
 
 def notes_on_tests(comparison: Comparison) -> Iterator[str]:
     pairs = comparison.pairs
+    if comparison.ranking and comparison.summary["runs"].max() == 1:  # Such as a paper's table.
+        pairs = pairs[:0]
     tested = pairs[pairs["test"] != TOO_FEW]
     if len(tested):
         names = listed(name.removesuffix(MISSES_LAST) for name in tested["test"].unique())

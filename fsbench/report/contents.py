@@ -8,8 +8,8 @@ import pandas as pd
 
 from fsbench.analysis.comparison import Comparison
 from fsbench.analysis.evidence import Evidence
-from fsbench.analysis.measures import MEASURES, Measure, available_measures
-from fsbench.analysis.runs import EFFORTS
+from fsbench.analysis.measures import MEASURES, Measure, available_measures, find_measure
+from fsbench.analysis.runs import EFFORTS, grouped
 from fsbench.experiment.records import Manifest
 from fsbench.report import effort_figures, figures, study_tables
 from fsbench.report.canvas import Plot, styles
@@ -29,6 +29,7 @@ TOPICS = {
     "scores": "Scores and size",
     "speed": "Speed",
     "features": "Features",
+    "models": "Models",
     "data": "Data",
     "details": "Details",
 }
@@ -76,16 +77,14 @@ def exhibits(evidence: Evidence, comparisons: list[Comparison]) -> Iterator[Exhi
     own = evidence.own_runs
     if score.name not in own:  # As the hypervolume is not.
         score = MEASURES[manifest.headline]
-    for classifier in own["classifier"].unique():
-        runs = own[own["classifier"] == classifier]
+    fronts = evidence.fronts[evidence.fronts["metric"] == manifest.protocol.metric]
+    for (classifier,), runs in grouped(own, ["classifier"]):
         yield from _of_study(runs, manifest, score, evidence.control)
-        if len(fronts := evidence.fronts[evidence.fronts["classifier"] == classifier]):
-            plots = figures.fronts(
-                fronts, MEASURES[f"test_{fronts['metric'].iloc[0]}"], styles(runs)
-            )
-            yield _exhibit(classifier, "scores", plots, "fronts")
+        held_out = MEASURES[f"test_{manifest.protocol.metric}"]
+        plots = figures.fronts(fronts[fronts["classifier"] == classifier], held_out, styles(runs))
+        yield _exhibit(classifier, "scores", plots, "fronts")
     sweeps = sensitivity_parts(own, score, "classifier", manifest.classifiers)
-    yield _exhibit("", "scores", sweeps, "sensitivity")
+    yield _exhibit("", "models", sweeps, "sensitivity")
     yield _exhibit("", "data", study_tables.datasets_table(manifest), "datasets")
 
 
@@ -135,13 +134,14 @@ def _of_study(
     alike = runs[(runs["metric"] == manifest.protocol.metric) & runs[manifest.headline].notna()]
     if len(alike):
         yield exhibit("scores", study_tables.overview_table(alike, manifest), "overview")
+        up = score if score.span else find_measure(alike, manifest.headline)
+        yield exhibit("scores", figures.trade_off(alike, up), "trade-off")
     if len(alike) and manifest.holds_out:
         yield exhibit("scores", study_tables.gap_table(alike, manifest))
         yield exhibit("details", study_tables.metrics_table(alike, manifest))
         if manifest.protocol.assess_with:
             yield exhibit("scores", study_tables.transfer_table(alike, manifest), "transfer")
     yield exhibit("scores", study_tables.fitness_table(runs, manifest), "fitness")
-    yield exhibit("scores", figures.trade_off(runs, score), "trade-off")
     yield exhibit("scores", study_tables.published_tables(runs, manifest), "published")
 
     yield exhibit("speed", effort_figures.progress(runs, "evaluations", "progress"), "progress")

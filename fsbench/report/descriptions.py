@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from fsbench.experiment.records import Manifest, Method, ModelMethod
 from fsbench.report.references import Prose, citing, from_text
-from fsbench.report.wording import quoted
+from fsbench.report.wording import listed, quoted
 
 SELECTORS = {
     "abc": ("artificial bee colony", "schiezaro2013"),
@@ -32,6 +32,8 @@ SELECTORS = {
 PHRASES = {
     **dict.fromkeys(["population", "pop_size", "population_size"], "a population of {}"),
     "iterations": "{} iterations",
+    "n_neighbors": "{} neighbours",
+    "n_estimators": "{} trees",
     "size": "{} features",
 }
 Entry = TypeVar("Entry", bound=Method)
@@ -79,7 +81,7 @@ def _described(label: str, kind: str, entries: list[Entry]) -> str:
     settings = ", ".join(
         PHRASES[name].format(shown) if name in PHRASES else f"{name.replace('_', ' ')} {shown}"
         for name, each in values.items()
-        for shown in [" or ".join(dict.fromkeys(each))]
+        for shown in [listed(each, len(each), "or")]
     )
     details = "; ".join(filter(None, [kind if kind != label else "", settings]))
     return f"{label} ({details})" if details else label

@@ -124,7 +124,8 @@ def _leading(shown: list[Exhibit], document: Document, page: latex.Page) -> list
 
 def _results(leading: list[Exhibit]) -> list[Section]:
     return _sections(
-        each if each.topic == "data" else each._replace(topic="results") for each in leading
+        each if each.topic in ("models", "data") else each._replace(topic="results")
+        for each in leading
     )
 
 

@@ -114,6 +114,7 @@ def _standing(pairs: pd.DataFrame, leaders: list[str], control: str | None) -> s
         return f"No selector differs significantly from the control, {quoted(control)}."
     if not control and not both["outcome"][both["a"].isin(leaders)].any():
         return "No selector is significantly worse than the best."
+    own = own[own["test"] != TOO_FEW]
     rivals = {outcome: own["b"][own["outcome"] == outcome] for outcome in RELATIONS}
     claims = {outcome: named(labels) for outcome, labels in rivals.items() if len(labels)}
     if len(rivals[last := list(claims)[-1]]) > MOST_RIVALS_NAMED:

@@ -16,7 +16,6 @@ def grid(
     key: Sequence[str],
     notes: Sequence[str] = (),
     floors: Mapping[str, Cell] | None = None,
-    absent: str = ABSENT,
 ) -> Table:
     """Lay out a cell for each row of `data`, with the longer of the two lists running down.
 
@@ -31,7 +30,7 @@ def grid(
     placed = dict(zip(zip(down, across, strict=True), cells, strict=True))
     columns = list(across.unique())
     rows = [
-        [Cell(row), *(placed.get((row, column), Cell(absent)) for column in columns)]
+        [Cell(row), *(placed.get((row, column), Cell(ABSENT)) for column in columns)]
         for row in down.unique()
     ]
     return Table(name, title, [corner, *columns], rows, key, notes, data=data)

@@ -133,7 +133,8 @@ def _tabular(panel: Table, lines: list[str]) -> list[str]:
 
 def _cell(cell: Cell, tailed: bool) -> str:
     text = f"\\textbf{{{escape(cell.text)}}}" if cell.best else escape(cell.text)
-    aside = f"\\,{{\\scriptsize {escape(cell.aside)}}}" if cell.aside else ""
+    space = "\\ " if cell.text[:1].isalpha() else "\\,"
+    aside = f"{space}{{\\scriptsize {escape(cell.aside)}}}" if cell.aside else ""
     mark = f"$^{{{cell.mark}}}$" if cell.mark else ""
     if tailed and cell.is_remark:
         return f"\\multicolumn{{2}}{{c}}{{{text}{mark}}}"

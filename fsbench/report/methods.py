@@ -42,7 +42,9 @@ def methods(evidence: Evidence, comparisons: list[Comparison]) -> Prose:
     prose: Prose = [part for study in studies for part in (*_design(study), *_search(study))]
     for runs in evidence.files.values():
         datasets = counted(runs["dataset"].nunique(), "data set")
-        prose.append(f"The scores of {named(runs['selector'], 30)} on {datasets} were given. ")
+        prose.append(
+            f"The scores of {named(runs['selector'], 30)} on {datasets} came from other software. "
+        )
     return [*prose, *_statistics(evidence, comparisons), *_measures(comparisons), _made(studies)]
 
 
@@ -123,9 +125,12 @@ def _statistics(evidence: Evidence, comparisons: list[Comparison]) -> Iterator[s
     bayesian = []
     if tests:
         bayesian.append("correlated t-test" if "corrected" in "".join(used) else "t-test")
-    if any(each.ranking for each in comparisons):
-        yield from citing("Across data sets we used Friedman's test", "demsar2006")
-        yield from citing(" and then Wilcoxon's signed-rank test", "benavoli2016")
+    if rankings := [each.ranking for each in comparisons if each.ranking]:
+        yield "Across data sets we used "
+        if any(each.friedman_p is not None for each in rankings):
+            yield from citing("Friedman's test", "demsar2006")
+            yield " and then "
+        yield from citing("Wilcoxon's signed-rank test", "benavoli2016")
         yield " with Holm's correction. "
         bayesian.append("signed-rank test")
     if bayesian and (measure := comparisons[0].measure).span:

@@ -19,7 +19,9 @@ def protocol_note(manifest: Manifest) -> str:
     users = defaultdict(list)
     for name, facts in manifest.datasets.items():
         users[_design_note(facts.design, manifest)].append(name)
-    (usual, _), *others = sorted(users.items(), key=lambda entry: -len(entry[1]))
+    (usual, most), *others = sorted(users.items(), key=lambda entry: -len(entry[1]))
+    if others and len(most) <= 4:
+        usual = f"on {listed(most)}, {usual}"
     opening = "Held-out validation" if manifest.holds_out else "Nothing was held out"
     notes = [f"{opening}: {usual}", *(f"On {listed(names, 4)}, {note}" for note, names in others)]
     if copied := [name for name, facts in manifest.datasets.items() if facts.design.copies]:

@@ -1,12 +1,14 @@
 """The works that a report cites."""
 
+import hashlib
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import TypeAlias
 
-from fsbench.report.wording import listed, slug
+from fsbench.report.wording import listed
 
 
 @dataclass(frozen=True)
@@ -68,4 +70,6 @@ def library() -> dict[str, Reference]:
 def from_text(citation: str) -> Reference:
     """A selector's own citation. If the library has the work, it is not listed twice."""
     known = (each for each in library().values() if each.is_named_in(citation))
-    return next(known, Reference(slug(citation), "", "misc", venue=citation))
+    author = re.findall("[a-z]{3,}", citation.lower())[:1]
+    key = "-".join([*author, hashlib.sha256(citation.encode()).hexdigest()[:6]])
+    return next(known, Reference(key, "", "misc", venue=citation))

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from fsbench.analysis.bayes import CHANCES, FEWEST_DATASETS, SURE
+from fsbench.analysis.bayes import BAYES_COLUMNS, CHANCES, FEWEST_DATASETS, SURE
 from fsbench.analysis.comparison import Comparison, Standings
 from fsbench.analysis.measures import Measure
+from fsbench.analysis.runs import SERIES
 from fsbench.report.comparison_tables import (
     evidence,
     in_order,
@@ -20,7 +21,7 @@ from fsbench.report.comparison_tables import (
 )
 from fsbench.report.grid import grid
 from fsbench.report.table import Cell, Table
-from fsbench.report.wording import ABSENT, FLOOR, amount, percent, quoted, sentence
+from fsbench.report.wording import FLOOR, amount, percent, quoted, sentence
 
 
 def standings_table(comparison: Comparison, standings: Standings) -> Table:
@@ -67,10 +68,9 @@ def standings_table(comparison: Comparison, standings: Standings) -> Table:
 
 def bayes_table(comparison: Comparison) -> Table:
     """It has no rows for a measure that is no score."""
-    pairs = comparison.against_reference
-    pairs = pairs[pairs["bayes"] != ""].rename(columns={"a": "selector", "b": "reference"})
-    order = comparison.summary[["dataset", "selector"]]
-    data = order.merge(pairs[["dataset", "classifier", "selector", "reference", *CHANCES, "bayes"]])
+    pairs = comparison.against_reference.rename(columns={"a": "selector", "b": "reference"})
+    tested = pairs[pairs["bayes"] != ""][[*SERIES, "reference", *BAYES_COLUMNS]]
+    data = comparison.summary[SERIES].merge(tested, how="left" if len(tested) else "inner")
     reference = quoted(comparison.control or "the best on that data set")
     return grid(
         table_name(comparison, "bayes"),
@@ -78,7 +78,6 @@ def bayes_table(comparison: Comparison) -> Table:
         data,
         _verdicts(data),
         list(_bayes_key(comparison.measure)),
-        absent="",
     )
 
 
@@ -91,9 +90,12 @@ def rope_in_words(measure: Measure) -> str:
 
 
 def _verdicts(pairs: pd.DataFrame) -> list[Cell]:
+    """Blank where there was no test."""
     return [
-        Cell(verdict, "/".join(percent(each)[:-1] for each in chances)) if verdict else Cell(ABSENT)
-        for verdict, chances in zip(pairs["bayes"], pairs[CHANCES].to_numpy(), strict=True)
+        Cell("")
+        if pd.isna(chances[0])
+        else Cell(verdict, "/".join(percent(it)[:-1] for it in chances))
+        for verdict, *chances in pairs[["bayes", *CHANCES]].to_numpy()
     ]
 
 
