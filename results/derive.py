@@ -1,6 +1,7 @@
 """Rewrite the reports, the reproduction page and the README's findings from the stored runs."""
 
 import re
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -126,8 +127,23 @@ def pages():
     }
 
 
+def linked():
+    """By study, the files of its report that the README and the manual link to."""
+    files = defaultdict(set)
+    for page in [HERE.parent / "README.md", *HERE.parent.glob("docs/*.md")]:
+        for name, file in re.findall(
+            r"results/([\w-]+)/report/([^)\s]+)\)", page.read_text("utf-8")
+        ):
+            files[name].add(HERE / name / "report" / file)
+    return files
+
+
+def evidence(name):
+    return Evidence({name: read_results(HERE / name)})
+
+
 if __name__ == "__main__":
-    for name in NAMES:
-        write_report(Evidence({name: read_results(HERE / name)}), HERE / name / "report")
     for path, text in pages().items():
         path.write_text(text, "utf-8")
+    for name in linked():
+        write_report(evidence(name), HERE / name / "report", tex=False)

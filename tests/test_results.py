@@ -1,11 +1,10 @@
 """What is derived from the committed studies has not drifted from their records."""
 
-import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from fsbench.analysis.evidence import Evidence
 from fsbench.analysis.runs import runs_table
 from fsbench.experiment.config import load_config
 from fsbench.experiment.planning import make_plan
@@ -36,19 +35,17 @@ def test_a_study_is_whole_and_is_the_one_that_its_config_describes(name):
     ).splitlines()
 
 
-def linked():
-    """The files of the studies' reports that the README and the manual link to."""
-    text = "".join(
-        page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    )
-    return set(re.findall(r"\((?:\.\./)?(results/[\w-]+/report/[^)]+)\)", text))
-
-
-@pytest.mark.parametrize("name", sorted({link.split("/")[1] for link in linked() if ".md" in link}))
+@pytest.mark.parametrize("name", sorted(derive.linked()))
 def test_the_linked_tables_follow_from_the_records(name):
-    folder = ROOT / "results" / name
-    evidence = Evidence({name: read_results(folder)})
-    tables = {f"results/{name}/report/tables/{it.name}.md": it for it in compose(evidence).tables}
-    for link in (each for each in linked() if each.startswith(f"results/{name}/report/tables/")):
-        _, grid, *_ = markdown.render(tables[link]).split("\n\n")
-        assert grid in (ROOT / link).read_text("utf-8"), "run `make results`"
+    paths = [path for path in derive.linked()[name] if path.suffix == ".md"]
+    tables = {it.name: it for it in compose(derive.evidence(name)).tables} if paths else {}
+    for path in paths:
+        _, grid, *_ = markdown.render(tables[path.stem]).split("\n\n")
+        assert grid in path.read_text("utf-8"), "run `make results`"
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is no clone")
+def test_git_keeps_every_linked_file():
+    paths = [path for files in derive.linked().values() for path in files]
+    ignored = subprocess.run(["git", "check-ignore", *paths], cwd=ROOT, capture_output=True)
+    assert (ignored.returncode, ignored.stdout) == (1, b""), "name it in .gitignore"
