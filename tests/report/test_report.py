@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from analysis.made_up import drawn, evidence, record, results
+from scipy.stats import ttest_ind
 
 import fsbench
 from fsbench.analysis.measures import MEASURES
@@ -210,3 +211,23 @@ def test_two_column_floats_keep_their_size(two_columns, kind, options):
     )
     widths = re.findall(r"WIDTH ([\d.]+)pt([\d.]+)pt", compiled(two_columns, "paper"))
     assert len(widths) > 30 and min(float(room) / float(width) for width, room in widths) > 0.95
+
+
+def test_the_command_takes_a_file_beside_a_folder_and_spares_other_files(fsbench_command, tmp_path):
+    config = {"datasets": ["iris", "wine"], "models": ["nb"], "selectors": ["ga"]}
+    runs = fsbench.run(config, tmp_path / "o", runs=3, budget=40, jobs=1)
+    (tmp_path / "t.csv").write_text("dataset,Theirs\nwine,0.5\nwine,0.6\nwine,0.7\n")
+    options = (
+        "--metric=test_f1 --control=Theirs --test=t --data=wine --selector=ga --selector=Theirs"
+    )
+    command = "report", "o", "t.csv", "--html", *options.split()
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "paper/index.html").write_text("mine")
+    assert "no report wrote" in fsbench_command(*command, "--out=paper", status=1).stderr
+    assert contents(tmp_path / "paper") == {Path("index.html"): b"mine"}
+
+    fsbench_command(*command)
+    (pair,) = pd.read_csv(tmp_path / "out/report/tables/test-f1-tests-nb.csv").itertuples()
+    ours = runs.query("dataset == 'wine' and selector == 'ga'")["test_f1"]
+    assert (pair.a, pair.b, pair.test) == ("ga", "Theirs", "Welch t")
+    assert pair.p_value == pytest.approx(ttest_ind(ours, [0.5, 0.6, 0.7], equal_var=False).pvalue)
