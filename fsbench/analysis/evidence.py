@@ -21,7 +21,7 @@ from fsbench.analysis.measures import (
 )
 from fsbench.analysis.pooling import pool, pooled_manifest
 from fsbench.analysis.progress import at_budget
-from fsbench.analysis.runs import SERIES, grouped
+from fsbench.analysis.runs import EFFORTS, SERIES, grouped
 from fsbench.analysis.significance import TestChoice
 from fsbench.errors import FsbenchError, unknown
 from fsbench.experiment.records import Manifest, Results
@@ -91,6 +91,19 @@ class Evidence:
         if self.files or set(names) - {"quality"}:
             raise FsbenchError("--budget compares the quality in the traces of results folders.")
         return self.compare_at(budget)
+
+    def besides(self, answers: list[Comparison]) -> list[Comparison]:
+        """What results folders show of score, size and speed, and the answers leave out."""
+        if self.manifest is None or self.own_runs.empty:
+            return []
+        own, done = self.own_runs, {each.measure.name for each in answers}
+        offered = {*available_measures(own), *available_measures(self.fronts)} - done
+        names = [self.manifest.headline, "n_features", "fitness", "hypervolume"]
+        names += [f"{effort}_to_best" for effort in EFFORTS]
+        found = [each for name in names if name in offered for each in self.compare(name)]
+        if (longest := own["evaluations"][own["searches"]].max()) > 0 and "quality" not in done:
+            found += self.compare_at(max(1, int(longest) // 10))
+        return found
 
     def compare(self, name: str, higher_is_better: bool | None = None) -> list[Comparison]:
         runs = self.fronts if name == "hypervolume" and name not in self.runs else self.runs

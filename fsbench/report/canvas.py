@@ -149,6 +149,8 @@ def multiples(
     for axes, title in zip(panels, titles, strict=True):
         axes.set_title(legible(title, 100 // columns))
         axes.locator_params(nbins=4)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_label_coords(0, 0)  # Saves measuring the ticks for a label that is empty.
     figure.supxlabel(x_label, y=0.04 / height, fontsize=7.5)
     figure.supylabel(y_label, x=0.04 / WIDTH, fontsize=7.5)
     labels = [legible(label) for label in keys]

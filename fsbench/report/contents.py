@@ -8,8 +8,8 @@ import pandas as pd
 
 from fsbench.analysis.comparison import Comparison
 from fsbench.analysis.evidence import Evidence
-from fsbench.analysis.measures import MEASURES, Measure, available_measures, find_measure
-from fsbench.analysis.runs import EFFORTS, grouped
+from fsbench.analysis.measures import MEASURES, Measure, find_measure
+from fsbench.analysis.runs import grouped
 from fsbench.experiment.records import Manifest
 from fsbench.report import effort_figures, figures, study_tables
 from fsbench.report.canvas import Plot, styles
@@ -47,22 +47,6 @@ def _exhibit(
     classifier: str, topic: str, parts: Table | Iterable[Table | Plot], kind: str = ""
 ) -> Exhibit:
     return Exhibit(classifier, topic, kind, [parts] if isinstance(parts, Table) else list(parts))
-
-
-def compared(evidence: Evidence, answers: list[Comparison]) -> list[Comparison]:
-    """The answers, and then the other comparisons that a report on results folders has."""
-    found = list(answers)
-    if evidence.manifest is None or evidence.own_runs.empty:
-        return found
-    offered = [*available_measures(evidence.own_runs), *available_measures(evidence.fronts)]
-    efforts = [f"{effort}_to_best" for effort in EFFORTS]
-    for name in (evidence.manifest.headline, "n_features", "fitness", "hypervolume", *efforts):
-        if name in offered and all(name != each.measure.name for each in answers):
-            found += evidence.compare(name)
-    longest = evidence.own_runs["evaluations"][evidence.own_runs["searches"]].max()
-    if longest > 0 and all(each.measure.name != "quality" for each in answers):
-        found += evidence.compare_at(max(1, int(longest) // 10))
-    return found
 
 
 def exhibits(evidence: Evidence, comparisons: list[Comparison]) -> Iterator[Exhibit]:

@@ -10,7 +10,7 @@ from fsbench.analysis.floors import cases_at_floor
 from fsbench.report import latex, length
 from fsbench.report.canvas import Plot, theme
 from fsbench.report.compare import all_caveats, protocols
-from fsbench.report.contents import LEAD, TOPICS, Exhibit, compared, exhibits
+from fsbench.report.contents import LEAD, TOPICS, Exhibit, exhibits
 from fsbench.report.findings import Finding, finding
 from fsbench.report.methods import methods
 from fsbench.report.notes import floor_note
@@ -58,7 +58,7 @@ class Document:
 
 def compose(evidence: Evidence, page: latex.Page = latex.ONE_COLUMN) -> Document:
     answers = evidence.answers()
-    comparisons = compared(evidence, answers)
+    comparisons = answers + evidence.besides(answers)
     first = [each for each in answers if each.measure == answers[0].measure]
     document = Document(
         title=evidence.manifest.name if evidence.manifest else ", ".join(evidence.names),

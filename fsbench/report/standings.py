@@ -92,11 +92,14 @@ def rope_in_words(measure: Measure) -> str:
 def _verdicts(pairs: pd.DataFrame) -> list[Cell]:
     """Blank where there was no test."""
     return [
-        Cell("")
-        if pd.isna(chances[0])
-        else Cell(verdict, "/".join(percent(it)[:-1] for it in chances))
+        Cell("") if pd.isna(chances[0]) else Cell(verdict, "/".join(map(_chance, chances)))
         for verdict, *chances in pairs[["bayes", *CHANCES]].to_numpy()
     ]
+
+
+def _chance(probability: float) -> str:
+    """One that falls short of a verdict is not rounded up to one."""
+    return percent(min(probability, SURE - 0.01) if probability < SURE else probability)[:-1]
 
 
 def _bayes_key(measure: Measure) -> Iterator[str]:

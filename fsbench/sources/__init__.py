@@ -14,8 +14,8 @@ def read_sources(
 ) -> dict[str, Source]:
     distinct = {path.resolve(): path for path in paths}.values()
     return {
-        str(path): read_scores(path, metrics, held_out, options)
-        if path.is_file()
-        else read_results(path)
+        str(path): read_results(path)
+        if path.is_dir()
+        else read_scores(path, metrics, held_out, options)
         for path in distinct
     }
