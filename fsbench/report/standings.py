@@ -33,6 +33,7 @@ def standings_table(comparison: Comparison, standings: Standings) -> Table:
     own: dict[str, list[Cell]] = {}
     if ranking:
         place, key, notes = f"over {len(datasets)} data sets", [], list(notes_on_ranks(ranking))
+        key.append(f"{'Higher' if measure.sign > 0 else 'Lower'} is better, and ranks first.")
         if not (measure.relative or measure.of_search):  # One data set would outweigh the others.
             own["Mean"] = [Cell(amount(measure, mean)) for mean in data["mean"]]
         own["Rank"], data["rank"] = rank_cells(ranking), list(ranking.mean_ranks.values())

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from analysis.made_up import record, results
 
-from fsbench.analysis.progress import at_budget, progress_curves
+from fsbench.analysis.progress import at_budget, convergence
 from fsbench.analysis.runs import measure_runs, runs_table
 from fsbench.analysis.summaries import beside_published, savings, time_to_best
 
@@ -78,6 +78,7 @@ def test_quality_at_a_smaller_budget():
     runs = measure_runs(results(RACE))
     assert at_budget(runs, 19)[0]["quality"].tolist() == [0.5, 0.5, 0.9, 0.6, 0.7]
     assert at_budget(runs, 20)[0]["quality"].iloc[0] == 0.9
-    curve = progress_curves(runs).query("selector == 'a'")
-    assert curve["median"].iloc[[0, -1]].tolist() == pytest.approx([0.5, 0.85])
-    assert curve["median"].is_monotonic_increasing
+    curve = convergence(runs, "evaluations").query("selector == 'a'")["fitness"]
+    traces = [each.trace.quality for each in RACE if each.selector == "a"]
+    ends = [1 - sum(each[end] for each in traces) / len(traces) for end in (0, -1)]
+    assert curve.iloc[[0, -1]].tolist() == pytest.approx(ends) and curve.is_monotonic_decreasing
