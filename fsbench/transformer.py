@@ -72,7 +72,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        selector: Any = "bami",
+        selector: Any = "consensus",
         classifier: Any = None,
         *,
         budget: int | str | None = "auto",

@@ -70,9 +70,12 @@ def test_the_reference_is_complete(page, names):
     assert [name for name in names if f"`{name}`" not in text] == []
 
 
-def test_the_own_data_example_finds_what_was_planted(fsbench_command):
-    done = fsbench_command("run", "--config", "examples/own-data.toml", "--jobs", 1)
-    assert done.stdout.count("firmness, bruises and store") == 2
+def test_the_own_data_example_finds_what_was_planted(tmp_path):
+    runs = fsbench.run(tmp_path / "examples/own-data.toml", jobs=1)
+    names = fsbench.load_dataset(tmp_path / "mine.csv", "keeps", drop=["picker"]).features
+    for _, searches in runs[runs.selector.isin(["bami", "ga"])].groupby("classifier"):
+        chosen = searches.features.str.split().explode().value_counts().index[:3]
+        assert {names[int(number) - 1] for number in chosen} == {"firmness", "bruises", "store"}
 
 
 def test_the_pipeline_example_beats_all_features():

@@ -11,7 +11,7 @@ from fsbench.experiment.entries import model_entry
 from fsbench.experiment.resolving import weighted
 from fsbench.scoring.model import Model
 
-MOST_BUDGET, AMPLE_BUDGET, LEAST_BUDGET = 600, 80, 20
+MOST_BUDGET, AMPLE_BUDGET, LEAST_BUDGET = 200, 60, 20
 LEAST_ROWS = 1000
 """A search is not given a smaller sample than this."""
 FITS_PER_SPLIT = 10

@@ -13,7 +13,7 @@ import numpy as np
 from fsbench.advice.effort import Effort
 from fsbench.arrays import Ints, Masks
 from fsbench.data.dataset import Dataset
-from fsbench.data.folds import shuffled
+from fsbench.data.folds import by_turns, shuffled
 from fsbench.data.information import Information
 from fsbench.data.splits import Splitter
 from fsbench.experiment.entries import Entry
@@ -57,7 +57,7 @@ class Procedure:
         """A later model has to beat an earlier, simpler one by more than chance would."""
         (effort, landscape, selection), *others = (self._search(it, rows) for it in self.efforts)
         for other in others:
-            if other[2].quality > selection.quality + _margin(other[2].quality, other[1].data):
+            if other[2].quality > selection.quality + _margin(other[2].quality, other[1]):
                 effort, landscape, selection = other
         order = _order(landscape, selection.mask, width=int(np.clip(effort.budget // 20, 2, 10)))
         return Choice(effort, selection.mask, order, landscape)
@@ -74,19 +74,14 @@ class Procedure:
             return rows
         data, rows = self.splitter.data, rows[shuffled(len(rows), self.seed)]
         if is_imbalanced(data) and self.stated["criterion"] != "accuracy":
-            by_class = np.argsort(data.y[rows], kind="stable")
-            classes = data.y[rows][by_class]
-            turn = np.arange(len(rows)) - classes.searchsorted(classes)
-            rows = rows[by_class[np.argsort(turn, kind="stable")]]
+            rows = rows[by_turns(data.y[rows])]
         return np.sort(rows[:count])
 
 
-def _margin(quality: float, data: Dataset) -> float:
+def _margin(quality: float, landscape: Landscape) -> float:
     """About one standard error of a score on these rows."""
-    cases = len(np.unique(data.groups.codes)) if data.groups else data.n_rows
-    if is_imbalanced(data):
-        counts = [count for count in data.class_counts.values() if count]
-        cases = min(cases, int(len(counts) ** 2 / sum(1 / count for count in counts)))
+    groups = landscape.data.groups
+    cases = min(landscape.effective_rows, len(np.unique(groups.codes)) if groups else math.inf)
     share = min(max(quality, 0.5), 0.98)
     return max(0.005, math.sqrt(share * (1 - share) / cases))
 

@@ -151,8 +151,8 @@ class Dataset:
         )
 
     def only(self, features: Ints) -> "Dataset":
-        """These features, which are in rising order."""
-        if len(features) == self.n_features:
+        """These features, in this order."""
+        if np.array_equal(features, np.arange(self.n_features)):
             return self
         return replace(
             self,

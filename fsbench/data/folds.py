@@ -99,3 +99,10 @@ def assign_blocks(moment: Ints, blocks: int) -> Ints:
     block = (2 * sizes.cumsum() - sizes) * blocks // (2 * len(moment))
     numbered: Ints = np.unique(block, return_inverse=True)[1]
     return numbered[moment]
+
+
+def by_turns(stratum: Ints) -> Ints:
+    """An order that takes a row of each stratum in turn, so that a sample keeps the rare ones."""
+    order = stratum.argsort(kind="stable")
+    turn = np.arange(len(order)) - stratum[order].searchsorted(stratum[order])
+    return order[turn.argsort(kind="stable")]

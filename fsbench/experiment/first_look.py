@@ -27,7 +27,7 @@ def suggested_config(
         "name": datasets[0].name,
         "datasets": datasets,
         "classifiers": [weighted(model, deciding, metric) for model in models],
-        "selectors": ["bami", "ga"],
+        "selectors": ["consensus", "guided"],
         "metric": metric,
         "runs": 10,
         "budget": 1000,

@@ -1,6 +1,6 @@
 """What all searches of the same rows with the same criterion have in common."""
 
-from functools import partial
+from functools import cached_property, partial
 from time import perf_counter
 
 import numpy as np
@@ -51,6 +51,13 @@ class Landscape:
         """A subset's key is the XOR of its features' codes. With up to 63 features, no two keys
         are the same; with more, two are with a chance of 2 ** -63."""
         self.codes[:63] = 1 << np.arange(min(63, len(self.free)))
+
+    @cached_property
+    def effective_rows(self) -> float:
+        if not self.data.classes or self.settings.criterion == "accuracy":
+            return self.data.n_rows
+        counts = np.unique(self.data.y, return_counts=True)[1]
+        return float(len(counts) ** 2 / (1 / counts).sum())
 
     def order(self, size_weight: float) -> Order:
         unit = self._metric.unit if self._metric else "share"

@@ -1,7 +1,7 @@
 """A selector's view of its problem. It can ask and choose, but it cannot touch the books."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -121,11 +121,17 @@ class Objective:
     @property
     def effective_rows(self) -> float:
         """How many rows a score is worth. Where a rare class counts as much as any, it is fewer."""
-        data = self._landscape.data
-        if not data.classes or self._landscape.settings.criterion == "accuracy":
-            return data.n_rows
-        counts = np.unique(data.y, return_counts=True)[1]
-        return float(len(counts) ** 2 / (1 / counts).sum())
+        return self._landscape.effective_rows
+
+    @property
+    def settings(self) -> Settings:
+        """The criterion and the preprocessing of the scores."""
+        return self._landscape.settings
+
+    @property
+    def splits(self) -> Sequence[tuple[Ints, Ints]]:
+        """The (train, test) rows of `data` that score a subset. They keep to groups and time."""
+        return self._landscape.scorer.splits
 
     @cached_property
     def data(self) -> Dataset:

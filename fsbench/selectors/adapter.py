@@ -69,14 +69,14 @@ class Adapter(Ranker):
 
         from fsbench.engines.estimator import labels_of, needs_counts, prepared, wants_codes
 
-        data, landscape = objective.data, objective._landscape
-        scale, parts = landscape.settings.scale, self.estimator.get_params().values()
+        data = objective.data
+        scale, parts = objective.settings.scale, self.estimator.get_params().values()
         takes_counts = any(part is chi2 or needs_counts(part) for part in (self.estimator, *parts))
         if takes_counts and scale == "zscore":
             scale = "minmax"
-        columns, labels = Columns(data, scale, landscape.settings.nominal), labels_of(data)
+        columns, labels = Columns(data, scale, objective.settings.nominal), labels_of(data)
         selector, seed = prepared(self.estimator, labels), int(rng.integers(2**31))
-        selector.set_params(**_in_our_terms(self.estimator, seed, landscape.scorer.splits))
+        selector.set_params(**_in_our_terms(self.estimator, seed, objective.splits))
         y = data.y
         if data.classes:
             y = np.unique(y).searchsorted(y) if wants_codes(selector) else labels[y]

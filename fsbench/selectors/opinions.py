@@ -1,6 +1,5 @@
 """Rankings that cost no evaluations, and little time however large the data are."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.random import Generator
 
 from fsbench.arrays import Floats, Ints
 from fsbench.data.dataset import Dataset
+from fsbench.data.folds import by_turns
 from fsbench.data.information import BINS, Information
 from fsbench.data.preprocessing import scaled
 from fsbench.data.splits import strata
@@ -35,7 +35,7 @@ class Opinions:
         self.association = _association(sample)
         self._order = _best_first(self.association)
         widths = data.n_categories[self._order[:SHORTLIST]].clip(1, VALUES)
-        self._shortlist = _columns(sample, self._order[: np.sum(widths.cumsum() <= COLUMNS)])
+        self._shortlist = sample.only(self._order[: np.sum(widths.cumsum() <= COLUMNS)])
 
     def rankings(self) -> list[Ints]:
         return [self.mrmr(), self.linear(), self.relief()]
@@ -102,10 +102,7 @@ def fused(rankings: list[Ints]) -> Ints:
 def _sample(data: Dataset, rng: Generator) -> Ints:
     """Rows drawn from each class in turn, so that a rare class keeps all of its own."""
     shuffled = rng.permutation(data.n_rows)
-    stratum = strata(data)[shuffled]
-    order = stratum.argsort(kind="stable")
-    turn = np.arange(data.n_rows) - stratum[order].searchsorted(stratum[order])
-    return shuffled[order[turn.argsort(kind="stable")[:ROWS]]]
+    return shuffled[by_turns(strata(data)[shuffled])[:ROWS]]
 
 
 def _association(data: Dataset) -> Floats:
@@ -115,7 +112,7 @@ def _association(data: Dataset) -> Floats:
     chi2 = ratio((_points(data).T @ target) ** 2, spread).sum(axis=1)
     freedom = np.full(data.n_features, max(1.0, target.shape[1] - 1))
     if len(nominal := np.flatnonzero(data.n_categories)):
-        chi2[nominal] = 2 * rows * Information(_columns(data, nominal)).relevance
+        chi2[nominal] = 2 * rows * Information(data.only(nominal)).relevance
         values = np.sort(np.nan_to_num(data.X[:, nominal], nan=-1), axis=0)
         steps = np.count_nonzero(np.diff(values, axis=0), axis=0)
         freedom[nominal] *= steps.clip(1) * (1 if data.classes else BINS - 1)
@@ -134,16 +131,6 @@ def _target(data: Dataset) -> Floats:
     columns = y == np.unique(y) if data.classes else np.sort(data.y).searchsorted(y) / len(y)
     centred: Floats = columns - columns.mean(axis=0)
     return centred
-
-
-def _columns(data: Dataset, features: Ints) -> Dataset:
-    return replace(
-        data,
-        X=data.X[:, features],
-        features=tuple(data.features[f] for f in features),
-        categories=tuple(data.categories[f] for f in features),
-        relevant=(),
-    )
 
 
 def _best_first(merit: Floats | Ints) -> Ints:

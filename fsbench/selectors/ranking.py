@@ -85,7 +85,7 @@ def descending(merit: Floats) -> Ints:
 
 def class_weight_for(objective: Objective) -> Literal["balanced"] | None:
     """Classes weigh the same, unless the criterion is accuracy, in which the rows do."""
-    is_plain = not objective.data.classes or objective._landscape.settings.criterion == "accuracy"
+    is_plain = not objective.data.classes or objective.settings.criterion == "accuracy"
     return None if is_plain else "balanced"
 
 

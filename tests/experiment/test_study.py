@@ -47,7 +47,8 @@ def test_a_file_needs_no_config(fsbench_command, tmp_path):
     )
     done = fsbench_command("run", "--data", "mine.csv", "--target", "outcome", "--jobs", 1)
     assert "Estimated time" in done.stderr
-    assert "): signal\n" in done.stdout
+    runs = pd.read_csv(tmp_path / "out/mine/runs.csv", dtype=str)
+    assert set(runs.features[runs.selector == "consensus"]) == {"3"}
     assert len(pd.read_csv(tmp_path / "out/mine/runs.csv")) == 60
 
 

@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import fsbench
 
 CASES = Path(__file__).with_name("cases")
+NOTHING = "No selector is shown to beat using no features"
 
 
 @pytest.fixture
@@ -28,32 +29,32 @@ def test_subjects_are_not_recognised_again(first_look):
     means, done = first_look("repeated-subjects")
     assert means.test_accuracy.between(0.3, 0.65).all()
     assert "subject_id" in done.stderr and "--no-group" in done.stderr
-    assert "Recommended: None" in done.stdout
+    assert NOTHING in done.stdout
 
 
 def test_copies_are_not_recognised_again(first_look):
     means, done = first_look("oversampled-duplicates")
     assert means.test_balanced_accuracy.between(0.35, 0.62).all()
-    assert "copies of rows (80)" in done.stderr and "Recommended: None" in done.stdout
+    assert "copies of rows (80)" in done.stderr and NOTHING in done.stdout
 
 
 def test_a_drift_is_not_taken_for_a_signal(first_look):
     means, done = first_look("drifting-series")
     assert (means.test_accuracy < 0.65).all() and "--no-time" in done.stderr
-    assert "Recommended: None" in done.stdout
+    assert NOTHING in done.stdout
 
 
-def test_rare_positives_are_found(first_look):
+def test_rare_positives_are_found(first_look, tmp_path):
     means, done = first_look("rare-positives")
     assert means.test_balanced_accuracy.max() > 0.7 and "imbalanced" in done.stderr
-    recommended = set(re.findall(r"\w+", re.search(r"Recommended \(.*?\): (.*)", done.stdout)[1]))
-    assert {"f2", "f5"} <= recommended and not {"constant", "empty"} & recommended
+    runs = pd.read_csv(tmp_path / "o/runs.csv").query("selector == 'consensus'")
+    assert runs.features.mode().tolist() == ["2 5"] and NOTHING not in done.stdout
     assert re.search(r"\(no features\) +50\.00", done.stdout)
 
 
 def test_the_majoritys_share_is_no_finding(first_look):
     _, done = first_look("rare-positives", "--metric", "accuracy", "--budget", 100)
-    assert re.search(r"\(no features\) +94\.17", done.stdout) and "Recommended: None" in done.stdout
+    assert re.search(r"\(no features\) +94\.17", done.stdout) and NOTHING in done.stdout
 
 
 def test_the_class_under_another_coding_is_left_out(first_look):
