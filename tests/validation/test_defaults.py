@@ -27,9 +27,21 @@ def first_look(fsbench_command, tmp_path):
 
 def test_subjects_are_not_recognised_again(first_look):
     means, done = first_look("repeated-subjects")
-    assert means.test_accuracy.between(0.3, 0.65).all()
+    # Thirty subjects give a standard error of 9 points. The next test pins the mean down.
+    assert means.test_accuracy.between(0.25, 0.65).all()
     assert "subject_id" in done.stderr and "--no-group" in done.stderr
     assert NOTHING in done.stdout
+
+
+def test_over_many_such_files_the_score_is_chance():
+    rng, subject, files = np.random.default_rng(0), np.arange(180) // 6, []
+    for number in range(40):
+        frame = pd.DataFrame(rng.normal(size=(30, 8))[subject] + rng.normal(size=(180, 8)) / 5)
+        frame = frame.add_prefix("f").assign(subject_id=subject, label=subject % 2)
+        files.append(fsbench.load_dataset(frame, name=str(number)))
+    config = {"datasets": files, "models": ["knn"], "selectors": ["mrmr"], "baselines": False}
+    runs = fsbench.run(config, runs=10, jobs=1)
+    assert runs.test_accuracy.mean() == pytest.approx(0.5, abs=0.05)
 
 
 def test_copies_are_not_recognised_again(first_look):
@@ -48,7 +60,9 @@ def test_rare_positives_are_found(first_look, tmp_path):
     means, done = first_look("rare-positives")
     assert means.test_balanced_accuracy.max() > 0.7 and "imbalanced" in done.stderr
     runs = pd.read_csv(tmp_path / "o/runs.csv").query("selector == 'consensus'")
-    assert runs.features.mode().tolist() == ["2 5"] and NOTHING not in done.stdout
+    votes = runs.features.str.split().explode().value_counts()
+    assert set(votes.index[:2]) == {"2", "5"} and not {"9", "10"} & set(votes.index)
+    assert NOTHING not in done.stdout
     assert re.search(r"\(no features\) +50\.00", done.stdout)
 
 
