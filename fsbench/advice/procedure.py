@@ -23,7 +23,7 @@ from fsbench.search.selection import Selection
 from fsbench.search.selector import Selector
 from fsbench.search.settings import Settings
 from fsbench.search.single import search
-from fsbench.search.subsets import flipped
+from fsbench.search.subsets import flipped, prefixes
 
 SIZES = (1, 2, 3, 5, 10, 20, 50, 100)
 GREEDY_STEPS = 10
@@ -60,7 +60,10 @@ class Procedure:
             if other[2].quality > selection.quality + _margin(other[2].quality, other[1]):
                 effort, landscape, selection = other
         order = _order(landscape, selection.mask, width=int(np.clip(effort.budget // 20, 2, 10)))
-        return Choice(effort, selection.mask, order, landscape)
+        mask = _trimmed(
+            landscape, order, int(selection.mask.sum()), steps=min(14, effort.budget // 4)
+        )
+        return Choice(effort, mask, order, landscape)
 
     def _search(self, effort: Effort, rows: Ints) -> tuple[Effort, Landscape, Selection]:
         rows, settings = self._sample(rows, effort.rows), self.settings(effort)
@@ -99,6 +102,20 @@ def _order(landscape: Landscape, mask: Masks, width: int) -> Ints:
         taken = set(order)
         order += [f for f in _by_mrmr(data, landscape.free) if f not in taken]
     return np.array(order, np.int64)
+
+
+def _trimmed(landscape: Landscape, order: Ints, size: int, steps: int) -> Masks:
+    """The subset, cut at twice the size at which the leading features score best.
+
+    The selector errs on the side of more features. Cutting at that peak itself costs half a point
+    on new rows, since the order was fitted to the same scores; at twice that, next to nothing.
+    """
+    included, n_features = int(landscape.included.sum()), landscape.data.n_features
+    if size > max(2, included):
+        sizes = np.unique(np.geomspace(max(1, included), size, steps).round().astype(np.int64))
+        scores = landscape.sign * landscape.criterion(prefixes(order, sizes, n_features))
+        size = min(size, 2 * int(sizes[scores.round(10).argmax()]) - included)
+    return np.isin(np.arange(n_features), order[:size])
 
 
 def _by_mrmr(data: Dataset, features: Ints) -> list[int]:
