@@ -90,7 +90,7 @@ def called_different(design, trials, rival, signal=0.7, rows=120):
     ]
 
 
-def false_alarms(trials=200):
+def false_alarms(trials=100):
     """One selector under two labels"""
     heading("Design", "Accuracy", "Features", "Evaluations to best", "A real difference, found")
     for design in DESIGNS:
@@ -98,7 +98,7 @@ def false_alarms(trials=200):
         row(design, *(f"{share:.1%}" for share in [*called_different(design, trials, {}), power]))
 
 
-def select(trials=60):
+def select(trials=48):
     """The intervals and findings of select"""
     heading("Data", "Files with a finding", "Interval covers", "Findings in noise")
     for kind in KINDS:
