@@ -7,6 +7,7 @@ import pytest
 
 from fsbench.analysis.runs import runs_table
 from fsbench.experiment.config import load_config
+from fsbench.experiment.identity import Identity
 from fsbench.experiment.planning import make_plan
 from fsbench.experiment.store import read_results
 from fsbench.report import markdown
@@ -26,9 +27,13 @@ def test_the_reproduction_page_and_the_readme_follow_from_the_records():
 def test_a_study_is_whole_and_is_the_one_that_its_config_describes(name):
     folder = ROOT / "results" / name
     results, planned = read_results(folder), make_plan(*load_config(name, {})).manifest
-    assert results.manifest == planned.model_copy(
-        update={"environments": results.manifest.environments}
-    )
+    stored = results.manifest
+    assert (stored.control, stored.published) == (planned.control, planned.published)
+    for was, now in zip(stored.series, planned.series, strict=True):
+        old, new = Identity(stored, was), Identity(planned, now)
+        # Format 1 has no positive class, and none of its metrics depends on one.
+        parts = [part for part in old.parts if part != "positive" or stored.format > 1]
+        assert was.key == now.key and list(new.changes_since(old, *parts)) == []
     assert len(results.records) == 30 * len(planned.series)
     assert (folder / "runs.csv").read_text("utf-8").splitlines() == csv_text(
         runs_table(results)

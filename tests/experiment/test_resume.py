@@ -188,3 +188,12 @@ def test_a_trace_that_has_lost_a_list_is_named(tmp_path, old):
     (folder / "runs.jsonl").write_text("\n".join([json.dumps(record), *rest, ""]))
     with pytest.raises(FsbenchError, match="line 1,"):
         read_results(folder)
+
+
+def test_format_2_opens_whole():
+    """This folder is never regenerated either."""
+    folder = FORMAT_1.with_name("format-2")
+    expected = pd.read_csv(folder / "runs.csv")
+    table = pd.read_csv(io.StringIO(csv_text(runs_table(read_results(folder)))))
+    pd.testing.assert_frame_equal(table[expected.columns], expected)
+    assert len(table) == 18 and table.test_auc_with_knn.notna().all()
