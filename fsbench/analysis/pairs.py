@@ -68,6 +68,7 @@ def _chances(tests: pd.DataFrame, a: Floats, b: Floats, measure: Measure) -> Flo
         return np.full((len(tests), 3), np.nan)
     whole = np.abs(a.mean(axis=1) + b.mean(axis=1)) / 2 if measure.relative else measure.span
     gap, error, freedom = tests[["difference", "error", "freedom"]].to_numpy(float).T
+    error = np.where(tests["believed"], error, np.nan)
     return correlated_t(measure.sign * gap, error, freedom, measure.rope * whole)
 
 

@@ -43,7 +43,7 @@ def compare_samples(a: Floats, b: Floats, design: Design, test: TestChoice) -> p
     `larger` is 1, 0 or -1 as the test sees a above, level with or below b, and `smallest_p` is
     the least that it could give on samples of this size. Infinite values are misses; a row that
     has any is analysed as ranks. Whatever the test, `error` and `freedom` are those of the t
-    statistic that fits the design.
+    statistic that fits the design; an error of zero is `believed` only from enough runs.
     """
     if min(a.shape[1], b.shape[1]) < 2:
         return pd.DataFrame({"test": TOO_FEW, "larger": 0}, index=range(len(a)))
@@ -57,7 +57,7 @@ def compare_samples(a: Floats, b: Floats, design: Design, test: TestChoice) -> p
     t_test = _paired_t if design.paired else _welch_t
     result = _jackknife_t(a, b, design) if design.parts > 1 else t_test(a, b, design.overlap)
     if test != "auto":
-        result = t_test(a, b, 0.0).assign(error=result["error"], freedom=result["freedom"])
+        result = t_test(a, b, 0.0).assign(**result[["error", "freedom", "believed"]])
     result["effect"] = (_matched_rank_biserial if design.paired else _cliffs_delta)(a, b)
     result["larger"] = np.sign(result["difference"]).astype(int)
 
@@ -130,7 +130,7 @@ def _t_test(
     p = np.where(varies | (gap == 0), 2 * stats.t.sf(t, freedom), constant)
     margin = stats.t.isf(ALPHA / 2, freedom) * error
     interval = {"difference": gap, "low": gap - margin, "high": gap + margin}
-    spread = {"error": np.where(varies | (exact_p < ALPHA), error, np.nan), "freedom": freedom}
+    spread = {"error": error, "freedom": freedom, "believed": varies | (exact_p < ALPHA)}
     return pd.DataFrame({"test": name, "p_value": p, **interval, **spread, "smallest_p": 0.0})
 
 
