@@ -37,8 +37,9 @@ reproduce-slice: $(VENV)/base  ## The first three runs of each study, without se
 	  $(BIN)/fsbench verify out/slice/$$study --against results/$$study; \
 	done
 
-results: $(VENV)/base  ## Rewrite what is derived from the records under results/
+results: $(VENV)/dev  ## Rewrite what is derived from the records under results/
 	$(BIN)/python results/derive.py
+	$(BIN)/python -m results.trial
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -113,7 +113,7 @@ class Estimator(Engine):
 def labels_of(data: Dataset) -> NDArray[Any]:
     """The user's labels: whole numbers and truth values as such, and anything else as text."""
     if set(data.classes) == {"False", "True"}:
-        return np.array(data.classes) == "True"
+        return np.array([name == "True" for name in data.classes])
     with suppress(ValueError, OverflowError):
         numbers = np.array([int(name) for name in data.classes], np.int64)
         if len(set(numbers.tolist())) == len(numbers):
