@@ -87,10 +87,10 @@ def carry_out(
         records = list(stored.records) if stored else []
         failures: dict[Task, str] = {}
         if groups:
-            if scheduler is None:
-                compile_kernels(plan, groups)
-                announce(plan, groups, jobs, always=estimate)
             with closing(_pool(plan, jobs, scheduler, sum(map(len, groups)))) as pool:
+                if scheduler is None:  # Meanwhile, the workers start.
+                    compile_kernels(plan, groups)
+                    announce(plan, groups, jobs, always=estimate)
                 store.write_manifest(folder, manifest)
                 failures = _compute(plan, groups, pool, folder, progress, records)
         elif stored and version:

@@ -3,6 +3,8 @@
 Each command imports what it needs when it runs, so that `--help` stays instant.
 """
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -39,6 +41,10 @@ def main() -> None:
     """Choose features for your data, or run, compare and report a study of selectors."""
     logging.basicConfig(format="Note: %(message)s")
     _prepare_stdout()
+    # Imports and compilation make millions of lasting objects. Searching them for garbage, again
+    # and again and once more at the exit, would take a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _prepare_stdout() -> None:

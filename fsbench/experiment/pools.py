@@ -71,12 +71,18 @@ class OneThread(Pool):
 
 
 class Processes(Pool):
-    """An executor for each process, started on demand and replaced if it dies."""
+    """An executor for each process, which is replaced if it dies."""
 
     def __init__(self, plan: Plan, count: int) -> None:
         super().__init__()
         self._plan, self._count = plan.packed(), count
         self._executors: dict[int, Any] = {}
+        try:
+            for number in range(count):
+                self._start(number)
+        except BaseException:
+            self.close()
+            raise
 
     def workers(self) -> Sequence[Hashable]:
         return range(self._count)
@@ -86,13 +92,16 @@ class Processes(Pool):
         try:
             future = self._executors[to].submit(worker.perform, self.study, tasks)
         except (KeyError, BrokenExecutor):
-            self._executors[to] = executor = ProcessPoolExecutor(
-                1, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
-            )
-            with _interrupts_deferred():
-                executor.submit(worker.install, self.study, self._plan)
-            future = executor.submit(worker.perform, self.study, tasks)
+            future = self._start(to).submit(worker.perform, self.study, tasks)
         return future
+
+    def _start(self, number: int) -> Any:
+        self._executors[number] = executor = ProcessPoolExecutor(
+            1, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+        )
+        with _interrupts_deferred():
+            executor.submit(worker.install, self.study, self._plan)
+        return executor
 
     def attend(self) -> None:
         # An executor waits for a pipe to close, which a child of the dead worker may hold open.
