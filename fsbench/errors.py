@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
+from string import punctuation
 
 notice = logging.getLogger("fsbench").warning
 
@@ -17,5 +18,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> FsbenchError:
     lowered = {each.lower(): each for each in names}
     nearest = get_close_matches(name.lower(), lowered, n=1)
     hint = f" Did you mean {lowered[nearest[0]]!r}?" if nearest else ""
-    listed = ", ".join(names[:40]) + (", ..." if len(names) > 40 else "")
+    shown = [each if each.strip(punctuation) else repr(each) for each in names[:40]]
+    listed = ", ".join(shown) + (", ..." if len(names) > 40 else "")
     return FsbenchError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed}.")

@@ -155,8 +155,8 @@ def test_columns_go_by_name_or_number_in_the_file(frame, load):
         ({}, {"target": 4, "drop": ["class"]}, "is the target"),
         ({}, {"drop": [1, 2, 3]}, "at least one feature"),
         ({}, {"nominal": [1], "numeric": ["width"]}, "both"),
-        ({}, {"seperator": ";"}, "Unknown option 'seperator'"),
-        ({}, {"decimal": "comma"}, "decimal = 'comma'"),
+        ({}, {"seperator": ";"}, "Unknown key 'seperator'"),
+        ({}, {"decimal": "comma"}, "Unknown decimal 'comma'. Choose from: '.', ','"),
     ],
 )
 def test_refusals(frame, load, caplog, change, options, message):

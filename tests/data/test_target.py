@@ -54,7 +54,7 @@ def test_the_positive_class_can_be_named(frame, load, stated, found):
         ({"task": "regression"}, "line 2, column 'class': 'low' is not a number"),
         ({"task": "regression", "target": "flat"}, "single value"),
         ({"target": "huge"}, "line 2, column 'huge': 1e.308 is too large"),
-        ({"task": "ranking"}, "task = 'ranking'"),
+        ({"task": "ranking"}, "task 'ranking'. Choose from: classification, regression"),
     ],
 )
 def test_refusals(frame, load, options, message):
