@@ -14,9 +14,10 @@ from pydantic import Field
 from fsbench.advice.answer import Advice, Size, Verdict, Workings
 from fsbench.advice.effort import Workload, usual_allowance, workload
 from fsbench.advice.estimate import Jackknife, pooled
-from fsbench.advice.procedure import SIZES, Choice, Procedure
+from fsbench.advice.procedure import Choice, Procedure
 from fsbench.advice.stand_ins import stand_ins
 from fsbench.advice.threads import results_by
+from fsbench.advice.tidying import SIZES
 from fsbench.advice.trial import Trial, run_trial
 from fsbench.compilation import announcing_compilation
 from fsbench.data.dataset import Dataset

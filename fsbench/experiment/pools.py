@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing import parent_process, resource_tracker
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -88,12 +88,9 @@ class Processes(Pool):
         return range(self._count)
 
     def submit(self, to: int, tasks: list[Task]) -> Future[Any]:
-        future: Future[Any]
-        try:
-            future = self._executors[to].submit(worker.perform, self.study, tasks)
-        except (KeyError, BrokenExecutor):
-            future = self._start(to).submit(worker.perform, self.study, tasks)
-        return future
+        with suppress(KeyError, BrokenExecutor):
+            return cast(Future[Any], self._executors[to].submit(worker.perform, self.study, tasks))
+        return cast(Future[Any], self._start(to).submit(worker.perform, self.study, tasks))
 
     def _start(self, number: int) -> Any:
         self._executors[number] = executor = ProcessPoolExecutor(

@@ -32,7 +32,7 @@ class Opinions:
 
     def __init__(self, data: Dataset, rng: Generator) -> None:
         sample = data.take(_sample(data, rng))
-        self.association = _association(sample)
+        self.association = association(sample)
         self._order = _best_first(self.association)
         widths = data.n_categories[self._order[:SHORTLIST]].clip(1, VALUES)
         self._shortlist = sample.only(self._order[: np.sum(widths.cumsum() <= COLUMNS)])
@@ -105,7 +105,7 @@ def _sample(data: Dataset, rng: Generator) -> Ints:
     return shuffled[by_turns(strata(data)[shuffled])[:ROWS]]
 
 
-def _association(data: Dataset) -> Floats:
+def association(data: Dataset) -> Floats:
     """How far each feature alone is from independence of the target, in standard deviations."""
     target, rows = _target(data), data.n_rows
     spread = (target > 0 if data.classes else target**2).sum(axis=0)

@@ -61,6 +61,17 @@ def test_features_come_most_useful_first_with_their_stand_ins():
     )
 
 
+@pytest.mark.parametrize(
+    ("kind", "metric"), [("balanced", None), ("regression", None), ("regression", "rmse")]
+)
+def test_features_that_are_noise_are_seldom_kept(kind, metric):
+    model = "ridge" if kind == "regression" else "logistic"
+    files = [honesty.drawn(kind, seed, 2000, 30, 1.0) for seed in range(3)]
+    kept = [fsbench.select(data, model=model, metric=metric).features for data in files]
+    assert all(features[:3] == ["x0", "x1", "x2"] for features in kept)
+    assert sum(len(features[3:]) for features in kept) <= 2 * len(files)  # Of 27 each.
+
+
 def test_a_flexible_model_is_taken_where_features_work_only_together():
     X, _ = frame_with(300)
     advice = fsbench.select(X.assign(y=np.where(X.b * X.d > 0, "same", "other")))
