@@ -13,13 +13,18 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 from fsbench.jit import inlined
 
 WIDTH = 16
+FIT_A_REGISTER = "+avx512f" in (
+    get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+)
+"""Whether the CPU that is compiled for holds WIDTH singles in one register."""
 
 
 def blocks(count: Any) -> Any:

@@ -16,6 +16,7 @@ from fsbench.arrays import Floats, Ints, Masks
 from fsbench.engines.neighbours.blocks import BOXED, ROW_BITS, Blocks, arrange
 from fsbench.jit import inlined, kernel
 from fsbench.jit.lanes import (
+    FIT_A_REGISTER,
     WIDTH,
     aligned,
     as_integers,
@@ -40,6 +41,8 @@ RANK, GROUP, BOUND, LAST_RANK, REACH, DISTANCES, OFFERS, LANE = range(8)
 of its k-th nearest so far. By block: the greatest BOUND. For the two blocks that meet: their
 distances, and which of those are near enough. Last, the numbers from 0 to WIDTH."""
 NO_GROUP = -2
+AT_ONCE = 8 if FIT_A_REGISTER else 4
+"""So many rows' sums keep the adders busy, and still stay in registers."""
 
 
 class Rows(NamedTuple):
@@ -137,37 +140,49 @@ def _in_reach(arranged: Blocks, squared: bool, a: int, b: int, lines: Any) -> An
 
 
 @inlined
+def _add_four(four: Any, x: Any, tiles: Any, b: int, i: int, j: int, squared: bool) -> Any:
+    """Feature i's share in the distances from the values `x` to four rows of block b, from j on."""
+    return (
+        _add(four[0], x - tiles[b, i, j], squared),
+        _add(four[1], x - tiles[b, i, j + 1], squared),
+        _add(four[2], x - tiles[b, i, j + 2], squared),
+        _add(four[3], x - tiles[b, i, j + 3], squared),
+    )
+
+
+@inlined
+def _add_four_one_hot(four: Any, x: Any, tiles: Any, b: int, i: int, j: int) -> Any:
+    return (
+        _add_one_hot(four[0], x != tiles[b, i, j]),
+        _add_one_hot(four[1], x != tiles[b, i, j + 1]),
+        _add_one_hot(four[2], x != tiles[b, i, j + 2]),
+        _add_one_hot(four[3], x != tiles[b, i, j + 3]),
+    )
+
+
+@inlined
 def _measure(arranged: Blocks, squared: bool, a: int, b: int, lines: Any) -> int:
     """Fill DISTANCES, as (row of b, row of a). Returns the rows of b that may matter, as bits."""
-    tiles, bounds, promising = arranged.tiles, load(lines, (BOUND, a * WIDTH)), 0
+    tiles, zero = arranged.tiles, fill(np.float32(0))
     a, b = np.uint64(a), np.uint64(b)  # type: ignore[assignment]
-    for quarter in range(4):  # Four rows at a time keep the adders busy.
-        j, d0 = 4 * quarter, fill(np.float32(0))
-        d1 = d2 = d3 = d0
+    for j in range(0, WIDTH, AT_ONCE):
+        low = high = zero, zero, zero, zero
         for i in range(np.uint64(arranged.n_numeric)):
             x = load(tiles, (a, i, 0))
-            d0, d1 = (
-                _add(d0, x - tiles[b, i, j], squared),
-                _add(d1, x - tiles[b, i, j + 1], squared),
-            )
-            d2, d3 = (
-                _add(d2, x - tiles[b, i, j + 2], squared),
-                _add(d3, x - tiles[b, i, j + 3], squared),
-            )
+            low = _add_four(low, x, tiles, b, i, j, squared)
+            high = _add_four(high, x, tiles, b, i, j + 4, squared) if AT_ONCE > 4 else high
         for i in range(np.uint64(arranged.n_numeric), np.uint64(tiles.shape[1])):
             x = load(tiles, (a, i, 0))
-            d0, d1 = (
-                _add_one_hot(d0, x != tiles[b, i, j]),
-                _add_one_hot(d1, x != tiles[b, i, j + 1]),
-            )
-            d2, d3 = (
-                _add_one_hot(d2, x != tiles[b, i, j + 2]),
-                _add_one_hot(d3, x != tiles[b, i, j + 3]),
-            )
-        for distances in (as_integers(d0), as_integers(d1), as_integers(d2), as_integers(d3)):
-            store(lines, (DISTANCES, j * WIDTH), distances)
-            near = distances <= maximum(bounds, lines[BOUND, np.uint64(b * WIDTH + j)])
-            promising, j = promising | (bits(near) != 0) << j, j + 1
+            low = _add_four_one_hot(low, x, tiles, b, i, j)
+            high = _add_four_one_hot(high, x, tiles, b, i, j + 4) if AT_ONCE > 4 else high
+        for k in range(4):
+            store(lines, (DISTANCES, (j + k) * WIDTH), as_integers(low[k]))
+            if AT_ONCE > 4:
+                store(lines, (DISTANCES, (j + k + 4) * WIDTH), as_integers(high[k]))
+    bounds, promising = load(lines, (BOUND, a * WIDTH)), 0
+    for j in range(WIDTH):
+        reach = maximum(bounds, lines[BOUND, np.uint64(b * WIDTH + j)])
+        promising |= (bits(load(lines, (DISTANCES, j * WIDTH)) <= reach) != 0) << j
     return promising
 
 
