@@ -219,7 +219,7 @@ def _enough(by_size: list[Size], count: int, score: float, metric: Metric, toler
 
 
 def _cuts(usual: Workload, given: Workload, splits: int, usual_splits: int) -> list[str]:
-    cut = [f"{splits} splits of {usual_splits}"] if splits < usual_splits else []
+    cut = [f"{splits} of {usual_splits} splits"] if splits < usual_splits else []
     efforts = {effort.label: effort for effort in given.efforts}
     for full in usual.efforts:
         if (effort := efforts.get(full.label)) is None:

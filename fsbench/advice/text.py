@@ -26,16 +26,17 @@ def headline(advice: Advice) -> str:
         return (
             f"No features are recommended: no subset of {data.name} is shown to predict "
             f"{data.target} better than using none."
-        )
+        ) + " More time might show one." * bool(advice.cut)
     if count == data.n_features:
-        return f"Keep all {count:,} features of {data.name} to predict {data.target}."
+        return f"Keep every feature of {data.name} to predict {data.target}."
     keep = f"{count:,} of the {data.n_features:,} features of {data.name} to predict {data.target}"
     is_ample = advice.enough and advice.enough < count
-    fewer = f" The first {advice.enough} do practically as well." if is_ample else ""
+    first = "The first alone does" if advice.enough == 1 else f"The first {advice.enough} do"
+    fewer = f" {first} practically as well." if is_ample else ""
     return {
         "all are better": f"All features together are clearly better. For fewer, keep {keep}.",
-        "better than all": f"Keep {keep}. They do better than all features.",
-        "as good as all": f"Keep {keep}. All features are not shown to do better.",
+        "better than all": f"Keep {keep}. That beats using all of them.",
+        "as good as all": f"Keep {keep}. Using all of them is not clearly better.",
     }[advice.verdict] + fewer
 
 

@@ -18,7 +18,8 @@ MANY = 20
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 _COUNTER_NAME = re.compile(
-    r"(?i)#|unnamed.*|index|idx|key|n[or]\.?|s\.?no\.?|(patient|sample|subject|user|customer)id"
+    r"(?i)#|unnamed.*|row[ _.]?names?|index|idx|key|n[or]\.?|s\.?no\.?"
+    r"|(patient|sample|subject|user|customer)id"
     r"|(row|case|record|serial|sample|subject|patient|obs)[ _.]?(code[ _.]?)?(no\.?|nr|num|number)?"
 )
 

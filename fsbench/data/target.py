@@ -32,19 +32,18 @@ def guess_task(target: Column, others: Sequence[Column], notes: Notes) -> Task:
                 "If they are amounts, use --task regression."
             )
         return "classification"
-    candidates = [column.name for column in others if is_categorical(column)]
     spread = f"with {len(values):,} distinct values in {counts.sum():,} rows"
-    ways_out = (
-        "If each value is a class, use --task classification; if another column is the class"
-        f"{f' (perhaps {some(candidates)})' if candidates else ''}, name it with --target."
-    )
+    way_out = "If each value is a class, use --task classification"
     if target.categories:
+        candidates = [column.name for column in others if is_categorical(column)]
         raise FsbenchError(
-            f"the target {target.name!r} looks like an identifier, {spread}. {ways_out}"
+            f"the target {target.name!r} looks like an identifier, {spread}. {way_out}; if another "
+            f"column is the class{f' (perhaps {some(candidates)})' if candidates else ''}, name it "
+            "with --target."
         )
     notes.add(
         f"the target {target.name!r} looks continuous, {spread}, so the task is regression. "
-        f"{ways_out}"
+        f"{way_out}."
     )
     return "regression"
 

@@ -21,6 +21,7 @@ def first(frame, name, cells):
         ("customerID", SHUFFLED * 13),
         ("Sample code number", SHUFFLED * 13),
         ("Unnamed: 0", SHUFFLED * 13),
+        ("rownames", SHUFFLED * 13),
         ("person", [f"P{number}" for number in SHUFFLED]),
         ("account", [f"{number:05}" for number in SHUFFLED]),
         ("card", SHUFFLED + 2**60),
