@@ -90,15 +90,15 @@ def called_different(design, trials, rival, signal=0.7, rows=120):
     ]
 
 
-def false_alarms(trials=100):
+def false_alarms(trials=400):
     """One selector under two labels"""
     heading("Design", "Accuracy", "Features", "Evaluations to best", "A real difference, found")
     for design in DESIGNS:
-        power = called_different(design, trials // 5, {"budget": 1, "max_features": 1}, 1.5, 360)[0]
+        power = called_different(design, trials // 10, {"budget": 1, "max_features": 1}, 1.5, 360)[0]
         row(design, *(f"{share:.1%}" for share in [*called_different(design, trials, {}), power]))
 
 
-def select(trials=48):
+def select(trials=60):
     """The intervals and findings of select"""
     heading("Data", "Files with a finding", "Interval covers", "Findings in noise")
     for kind in KINDS:

@@ -89,6 +89,17 @@ def test_subsets_from_narrower_than_the_rows_to_far_wider(alpha, layout, repeate
         assert_agrees(engine, np.arange(20_000) < size, alpha)
 
 
+@pytest.mark.parametrize("alpha", [0, 1])
+@pytest.mark.parametrize("flaw", ["none", "collinear", "known to one row"])
+def test_many_columns_and_not_many_more_rows(alpha, flaw):
+    rng, row = np.random.default_rng(0), np.arange(240)
+    X = rng.normal(size=(240, 200))
+    X[:, 9] = {"none": X[:, 9], "collinear": X[:, 0] - X[:, 1]}.get(flaw, row == 5)
+    data = numbers(X, X[:, :5].sum(axis=1) + rng.normal(size=240))
+    for fold in row % 10, np.where(row < 60, TRAIN_ONLY, row % 9):
+        assert_agrees(engine_for(data, fold, alpha=alpha), np.ones(200, bool), alpha)
+
+
 def test_an_outlier_does_not_blur_the_model_that_leaves_it_out():
     X, y = load_diabetes(return_X_y=True, scaled=False)
     X[0, 2] = 1e9

@@ -101,6 +101,8 @@ class Logistic(Engine):
             logits=logits,
             predicted=predicted,
         )
+        self._widest = design.narrow * min(6, 1 + rows // (120 * max(1, classes - 1)))
+        """Beyond so many columns, it pays to narrow them, although that is cubic in the rows."""
         self._fitters: dict[int, Fitter] = {}
         self._whole = None
         if design.width * rows <= KEPT_CELLS:
@@ -131,9 +133,8 @@ class Logistic(Engine):
 
     def _load(self, mask: Masks) -> int:
         """Put a subset's columns where the kernels read them, and return how many there are."""
-        design = self._design
-        columns = design.columns_of(mask).nonzero()[0]
-        if self._whole and len(columns) <= design.narrow:
+        columns = self._design.columns_of(mask).nonzero()[0]
+        if self._whole and len(columns) <= self._widest:
             X, spread = self._whole
         else:
             X, spread = self._laid_out(self._values(columns[1:]))
@@ -149,7 +150,7 @@ class Logistic(Engine):
         return count
 
     def _values(self, columns: Ints) -> Floats:
-        if len(columns) < self._design.narrow:
+        if len(columns) < self._widest:
             return self._design.values(columns)
         from fsbench.engines.linear import dual  # SciPy's LAPACK is slow to import.
 

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import NonNegativeFloat
 
-from fsbench.arrays import Floats, Ints, Masks
+from fsbench.arrays import Floats, Masks
 from fsbench.data.dataset import Dataset
 from fsbench.engines.engine import Engine, Problem
 from fsbench.engines.linear.algebra import WORK_PER_CALL
@@ -80,8 +80,7 @@ class Ridge(Engine):
             return
         for m, size in enumerate(sizes.tolist()):
             one = slice(m, m + 1)
-            if size > self._design.narrow:
-                answers = self._dual(columns[m].nonzero()[0][1:])
+            if size > self._batched and (answers := self._from_rows(columns[m])) is not None:
                 errors[m] = np.square(answers - self._y)[self._design.tested].sum()
                 predicted[m] = answers[: predicted.shape[1]]
             elif self._moments:
@@ -114,8 +113,15 @@ class Ridge(Engine):
             if np.isnan(errors[m]):
                 errors[m] = solve_from_rows(moments, self._alpha, columns[m], predicted[m])
 
-    def _dual(self, columns: Ints) -> Floats:
-        from fsbench.engines.linear import dual  # SciPy's LAPACK is slow to import.
+    def _from_rows(self, mask: Masks) -> Floats | None:
+        """Every row's prediction, if the subset is so wide that moments would be slower."""
+        design, columns = self._design, mask.nonzero()[0][1:]
+        is_wide = len(columns) >= design.narrow
+        if not is_wide and (len(columns) < len(self._y) / 4 or self.problem.n_folds <= 2):
+            return None
+        from fsbench.engines.linear import dual, leverage  # SciPy's LAPACK is slow to import.
 
-        products = dual.inner_products(self._design, columns)
-        return dual.ridge_predictions(products, self._y, self._design.bounds, self._alpha)
+        shared = self._y, design.bounds, self._alpha
+        if is_wide:
+            return dual.ridge_predictions(dual.inner_products(design, columns), *shared)
+        return leverage.ridge_predictions(design.values(columns), *shared)
