@@ -17,8 +17,11 @@ from fsbench.analysis.runs import measure_runs
 from fsbench.data.dataset import RowKey
 from fsbench.experiment.store import read_results
 
-KINDS = ["balanced", "imbalanced", "four classes", "grouped", "dated", "regression"]
-DESIGNS = ["nothing held out", "balanced", "grouped", "few groups", "dated", "panel", "test file"]
+KINDS = ["balanced", "imbalanced", "four classes", "grouped", "case-control", "dated", "regression"]
+DESIGNS = [
+    *("nothing held out", "balanced", "grouped", "few groups", "case-control"),
+    *("dated", "panel", "test file"),
+]
 FRESH_ROWS = 6000
 
 
@@ -41,6 +44,10 @@ def drawn(kind, seed, rows, features, signal):
     cuts = {"imbalanced": [1.28], "four classes": [-0.67, 0, 0.67]}.get(kind, [0])
     y = np.digitize(latent / np.sqrt(1 + 1.65 * signal**2), cuts)
     classes = tuple(map(str, range(len(cuts) + 1)))
+    if kind == "case-control":  # Each subject has one class.
+        keys["groups"] = RowKey("subject", subject := numbers // 15)
+        X, y = (X + rng.normal(size=X.shape)[subject]) / 2**0.5, subject % 2
+        X[:, :3] += signal * y[:, None] * [2, 1.4, 0.8]
     if kind == "regression":
         y, classes = latent, ()
     names = tuple(f"x{number}" for number in range(features))
@@ -94,7 +101,9 @@ def false_alarms(trials=400):
     """One selector under two labels"""
     heading("Design", "Accuracy", "Features", "Evaluations to best", "A real difference, found")
     for design in DESIGNS:
-        power = called_different(design, trials // 10, {"budget": 1, "max_features": 1}, 1.5, 360)[0]
+        power = called_different(design, trials // 10, {"budget": 1, "max_features": 1}, 1.5, 360)[
+            0
+        ]
         row(design, *(f"{share:.1%}" for share in [*called_different(design, trials, {}), power]))
 
 

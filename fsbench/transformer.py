@@ -18,7 +18,7 @@ from fsbench.arrays import Masks
 from fsbench.data.dataset import Dataset, RowKey
 from fsbench.data.readers.memory import dataset_from_arrays
 from fsbench.data.splits import Splitter
-from fsbench.errors import FsbenchError
+from fsbench.errors import FsbenchError, notice
 from fsbench.experiment.entries import keys_of, model_entry, selector_entry
 from fsbench.experiment.planning import USUAL_MODELS
 from fsbench.experiment.resolving import settings_for, suited_metric, weighted
@@ -109,6 +109,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """Search all of these rows, by cross-validation within them.
 
         Rows with the same value in `groups` stay in one fold. A `cv` gets them to use as it will.
+        With neither, a DataFrame's identifier whose values repeat is the group, and is not kept.
         """
         if hasattr(X, "columns"):
             validate_data(self, X, y, skip_check_array=True)
@@ -116,7 +117,10 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             X, _ = validate_data(self, X, y, accept_sparse=True, ensure_all_finite="allow-nan")
         labels = column_or_1d(y, warn=True)
         data = dataset_from_arrays(
-            X, y if isinstance(y, pd.Series | pd.DataFrame) else labels, task=self._task()
+            X,
+            y if isinstance(y, pd.Series | pd.DataFrame) else labels,
+            task=self._task(),
+            find_groups=hasattr(X, "columns") and groups is None and self.cv is None,
         )
         if len(data.classes) == 1:
             raise FsbenchError("y has only one class, so no feature can help to predict it.")
@@ -132,7 +136,14 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             raise FsbenchError(f"{selector.label} cannot run: {obstacle}.")
 
         warm_up(selector.value, model, settings, data.task)
-        barred = ~data.varying if selector.value.traits.selects and data.varying.any() else None
+        useful = data.varying
+        if data.groups:
+            useful &= np.array(data.features) != data.groups.column
+            notice(
+                f"Took {data.groups.column!r} for the group, so each subject's rows stay in one "
+                "fold. For other folds, give groups= or cv=."
+            )
+        barred = ~useful if selector.value.traits.selects and useful.any() else None
         landscape = Landscape(data, model, settings, self._folds(data, X, labels, groups), barred)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         found = search(selector.value, landscape, settings, seed)

@@ -1,6 +1,6 @@
 """The one owner of splits: the rows that a run holds out, and the folds within the others."""
 
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +52,7 @@ class Splitter:
         for split in splits:
             self.check(split.train)
         shares = [len(test) / (len(train) + len(test)) for train, test in splits]
-        leaves_one_out = self._unit is not None and self._n_units <= OUTER_FOLDS
+        are_few = self._unit is not None and self._n_units <= OUTER_FOLDS
         return Design(
             held_out="nothing"
             if not self._holds_out
@@ -62,7 +62,7 @@ class Splitter:
             if self._order
             else "folds",
             test_share=round(float(np.mean(shares)), 6),
-            splits=len(splits) if fixed or leaves_one_out else None,
+            splits=len(splits) if fixed or are_few else None,
             group=self._groups.column if self._groups else "",
             time=self._order.column if self._order else "",
             gap=data.gap if self._order else 0,
@@ -90,7 +90,7 @@ class Splitter:
                 moment = first[unit] * self._n_units + (unit if self._groups else 0)
             if (block := assign_blocks(moment, folds)).any():
                 return block
-        return self._shuffled_folds(rows, min(folds, self._count_units(rows)), self._seed)
+        return self._shuffled_folds(rows, min(folds, self._most_folds(rows, 2)), self._seed)
 
     def parts(self, rows: Ints) -> Ints:
         """Held-out rows in parts that are about independent: subjects, or stretches of time."""
@@ -116,11 +116,24 @@ class Splitter:
     def _n_units(self) -> int:
         return self.data.n_rows if self._unit is None else int(self._unit.max()) + 1
 
-    @property
+    @cached_property
     def _outer_folds(self) -> int:
         if self._unit is not None and self._n_units < 3:
             raise self._too_few_units()
-        return min(OUTER_FOLDS, self._n_units)
+        return min(OUTER_FOLDS, self._most_folds(np.arange(self.data.n_rows), 3))
+
+    def _most_folds(self, rows: Ints, least: int) -> int:
+        """With groups, no more than give each fold a subject of the most widespread class.
+
+        Where a subject has one class, a fold of a lone subject would tilt the training rows
+        against that class, so that noise would score far below chance, and it would have no AUC.
+        """
+        units = self._count_units(rows)
+        if not (self._groups and self.data.classes):
+            return units
+        y = self.data.y[rows]
+        widest = max(self._count_units(rows[y == label]) for label in np.unique(y))
+        return min(units, max(least, widest))
 
     def _count_units(self, rows: Ints) -> int:
         return len(rows if self._unit is None else np.unique(self._unit[rows]))

@@ -7,6 +7,7 @@ import numpy as np
 
 from fsbench.arrays import Floats, Masks
 from fsbench.data.dataset import Dataset
+from fsbench.errors import FsbenchError
 from fsbench.metrics import METRICS
 from fsbench.scoring.enumeration import best_of_each_size
 from fsbench.scoring.model import Model
@@ -45,6 +46,8 @@ class Landscape:
             from fsbench.engines.neighbours.fuzzy_rough import FuzzyRough
 
             self.criterion = partial(FuzzyRough(self.scorer.data).merit)
+        if self._metric and self._metric.tally == "areas":
+            _check_folds_mix(self.scorer)
         self._cheap = self.scorer.engine.cheap and self._metric
         self._cache: dict[int, tuple[float, float]] = {}
         self.codes = np.random.default_rng(0).integers(1 << 63, size=len(self.free))
@@ -110,6 +113,16 @@ class Landscape:
 
     def _of_free(self, masks: Masks) -> Floats:
         return self.criterion(self.whole(masks))
+
+
+def _check_folds_mix(scorer: Scorer) -> None:
+    """Otherwise every subset would get the same AUC, and the search would be blind."""
+    truth, fold = scorer.engine.truth, scorer.engine.fold
+    if np.ptp(truth) and len(np.unique(fold * (truth.max() + 1) + truth)) == len(np.unique(fold)):
+        raise FsbenchError(
+            f"No fold of {scorer.data.name} has rows of two classes, so none has an AUC. "
+            "Use fewer folds, or a criterion such as balanced_accuracy."
+        )
 
 
 def enumerable(data: Dataset, model: Model, settings: Settings) -> int:

@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from fsbench.data.dataset import Dataset, label
+from fsbench.data.groups import recognised_groups
 from fsbench.data.limits import check_shape
 from fsbench.data.table import Column, Notes, Table, assemble, some
 from fsbench.data.target import guess_task
@@ -18,7 +19,9 @@ _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
 _TIMES = ("datetime64", "datetime", "date", "time", "period")
 
 
-def dataset_from_arrays(X: Any, y: Any, name: str = "data", task: Task | None = None) -> Dataset:
+def dataset_from_arrays(
+    X: Any, y: Any, name: str = "data", task: Task | None = None, *, find_groups: bool = False
+) -> Dataset:
     """A Dataset with every row and column of `X` in place, typed by dtype alone.
 
     Numbers are numeric. Categoricals, strings and booleans are nominal, and so are dates.
@@ -30,6 +33,8 @@ def dataset_from_arrays(X: Any, y: Any, name: str = "data", task: Task | None = 
     y : Series, array or list of shape (rows,)
     task : "classification" or "regression"
         By default, what `y` looks like, as for a file.
+    find_groups : bool
+        Whether an identifier whose values repeat is the group, as in a file.
     """
     if y is None:
         raise FsbenchError("y is None, and a target is needed.")
@@ -49,7 +54,9 @@ def dataset_from_arrays(X: Any, y: Any, name: str = "data", task: Task | None = 
     elif target.categories:
         raise FsbenchError(f"regression needs numbers in y, not {some(target.categories, 3)}.")
     notes.say(name)
-    return assemble(name, features, target)
+    every_row = np.ones(len(target.cells), bool)
+    groups = recognised_groups(features, target, every_row, Notes()) if find_groups else None
+    return replace(assemble(name, features, target), groups=groups)
 
 
 def read_arrays(X: Any, y: Any = None, *, with_index: bool = False) -> Table:
