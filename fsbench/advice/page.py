@@ -28,6 +28,8 @@ MOST_POINTS = 1500
 def check_page(folder: Path) -> Path:
     """Where the page goes. A file of that name that is somebody else's stays."""
     path = folder / NAME
+    if file := next((each for each in path.parents if each.is_file()), None):
+        raise FsbenchError(f"{file} is a file. Choose a folder with --out.")
     if path.exists() and MARK.encode() not in path.read_bytes()[:200]:
         raise FsbenchError(f"{path} was not written by fsbench. Choose another folder with --out.")
     return path

@@ -1,6 +1,7 @@
 """The chosen features and model as a pipeline that needs only scikit-learn and pandas."""
 
 import math
+import re
 from dataclasses import replace
 from functools import partial
 from operator import itemgetter
@@ -67,7 +68,14 @@ def _reader(data: Dataset, missing: tuple[str, ...]) -> Pipeline:
             labels["nan"] = lost[0]
         spellings[name] = gaps | labels | {label: label for label in categories}
         types[name] = object if categories else float
+    numbered = {
+        int(found[1]) - 1: name
+        for name in data.features
+        if (found := re.fullmatch(r"column(\d+)", name))
+    }
     return make_pipeline(
+        FunctionTransformer(pd.DataFrame),
+        _step(pd.DataFrame.rename, columns=numbered),  # As fsbench names an array's columns.
         _step(pd.DataFrame.rename, columns=str),
         _step(pd.DataFrame.rename, columns=str.strip),
         FunctionTransformer(itemgetter(list(data.features))),

@@ -42,7 +42,8 @@ def write_reduced(
     table = read_table(source, options)
     wanted = {*features, data.target, *(key.column for key in (data.groups, data.order) if key)}
     places = [place for place, column in enumerate(table.columns) if column.name in wanted]
-    columns, suffix = [table.columns[place] for place in places], path.suffix.lower()
+    columns = sorted((table.columns[place] for place in places), key=lambda it: not it.is_index)
+    suffix = path.suffix.lower()
     content: str | bytes
     if suffix == Path(source).suffix.lower() == ".parquet":  # Every type stays, and the index.
         whole = pd.read_parquet(source)

@@ -43,7 +43,7 @@ CLOSING_SECONDS = 0.5
 class _Limits(Parameters):
     time_limit: float | None = Field(gt=0)
     jobs: int | None = Field(ge=1)
-    seed: int
+    seed: int = Field(ge=0)
 
 
 def select(
@@ -126,6 +126,8 @@ def select(
 
 
 def _loaded(data: Any, target: Any, reading: dict[str, Any]) -> Dataset:
+    if np.ndim(target):
+        raise FsbenchError("target names a column. Give X and y as a pair: select((X, y)).")
     if not isinstance(data, Dataset):
         return load_dataset(data, target, **reading)
     if reading or target is not None:
@@ -165,7 +167,15 @@ def _advice(
     scores = {name: Jackknife(rows, part, data, metric) for name, rows in outcomes.items()}
     selected, everything, floor = (scores[it] for it in ("selected", "all_features", "no_features"))
     tolerance = PRACTICALLY * (floor.score if metric.unit == "error" else 1)
+    if math.isnan(selected.score):
+        raise FsbenchError(
+            f"The held-out rows of {data.name} have no {metric.title}, since their targets do not "
+            f"differ. Use --metric {'accuracy' if data.classes else 'rmse'}, or other test data."
+        )
     verdict = _verdict(selected, everything, floor, tolerance)
+    # Where the target drifts, a model can beat the earlier mean and still explain nothing.
+    if not data.classes and Jackknife(outcomes["selected"], part, data, METRICS["r2"]).score <= 0:
+        verdict = "nothing"
 
     names = [data.features[feature] for feature in choice.order]
     count = len(settings.include) if verdict == "nothing" else int(choice.mask.sum())

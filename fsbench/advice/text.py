@@ -23,10 +23,7 @@ def screen(advice: Advice) -> str:
 def headline(advice: Advice) -> str:
     data, count = advice.workings.data, len(advice.features)
     if advice.verdict == "nothing":
-        return (
-            f"No features are recommended: no subset of {data.name} is shown to predict "
-            f"{data.target} better than using none."
-        ) + " More time might show one." * bool(advice.cut)
+        return _no_finding(advice)
     if count == data.n_features:
         return f"Keep every feature of {data.name} to predict {data.target}."
     keep = f"{count:,} of the {data.n_features:,} features of {data.name} to predict {data.target}"
@@ -38,6 +35,20 @@ def headline(advice: Advice) -> str:
         "better than all": f"Keep {keep}. That beats using all of them.",
         "as good as all": f"Keep {keep}. Using all of them is not clearly better.",
     }[advice.verdict] + fewer
+
+
+def _no_finding(advice: Advice) -> str:
+    data, limit = advice.workings.data, advice.workings.settings.max_features
+    everything, floor = advice.all_features, advice.no_features
+    subset = f"subset of up to {counted(limit, 'feature')}" if limit else "subset"
+    text = (
+        f"No features are recommended: no {subset} of {data.name} is shown to predict "
+        f"{data.target} better than a constant."
+    )
+    is_error = METRICS[advice.metric].unit == "error"
+    if everything.high < floor.low if is_error else everything.low > max(floor.high, 0):
+        return f"{text} All features together clearly do."
+    return text + " More time might show one." * bool(advice.cut)
 
 
 def tables(advice: Advice) -> list[Table]:
@@ -99,10 +110,12 @@ def _sizes(advice: Advice) -> Table:
         "Score": [figure(advice, each.score) for each in sizes],
         "Features": [listed(sizes[0].features, 3), *added],
     }
-    note = "No smaller size here is practically as good as the selection."
+    notes = ["No smaller size here is practically as good as the selection."]
     if advice.enough and advice.enough < len(advice.features):
-        note = f"The smallest size that is practically as good as the selection is {advice.enough}."
-    return Table.of("sizes", "What other sizes would give", columns, notes=[note], prose=True)
+        notes = [f"The smallest size that is practically as good is {advice.enough}."]
+    elif len(advice.features) <= sizes[0].size:
+        notes = []
+    return Table.of("sizes", "What other sizes would give", columns, notes=notes, prose=True)
 
 
 def method(advice: Advice) -> str:

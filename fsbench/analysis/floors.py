@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fsbench.analysis.measures import Measure
+from fsbench.analysis.measures import MEASURES, Measure
 from fsbench.analysis.runs import CASE, grouped
 
 ALPHA = 0.05
@@ -29,6 +29,8 @@ def beats_floor(series: pd.DataFrame, measure: Measure, level: float = ALPHA) ->
     """By a one-sided test that fits the splits; or, where none can be made, by the mean."""
     from scipy.special import stdtr  # Slow to import.
 
+    if measure.name == "test_r2":  # The same verdict on each split, without R²'s long tail.
+        measure = MEASURES["test_rmse"]
     leads = measure.sign * (series[measure.name] - series[floor_column(measure)])
     gains = leads.groupby(series["split"]).mean().dropna().to_numpy()
     if not len(gains) or gains.mean() <= 1e-9:

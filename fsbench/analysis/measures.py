@@ -187,7 +187,8 @@ def _known_in(runs: pd.DataFrame, name: str) -> Measure | None:
     metrics = [METRICS[each] for each in runs[measure.basis].unique() if each in METRICS]
     if len({metric.higher_is_better for metric in metrics}) > 1:
         raise FsbenchError(
-            f"{name} is an error in some runs and a score in others. Choose another."
+            f"These runs do not go together: their {name} is an error in some and a score in "
+            "others. Take their folders one at a time, or pick some with --data."
         )
     if measure.basis == "criterion" and metrics:
         return _in_units_of(metrics[0], name, measure.title, measure.basis)

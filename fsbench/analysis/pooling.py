@@ -101,7 +101,8 @@ def _without_repeats(runs: pd.DataFrame) -> pd.DataFrame:
     differing = (results.transform("nunique") > 1).any(axis=1).reindex(runs.index, fill_value=False)
     apart = differing.groupby([runs[key] for key in series]).transform("any")
     runs = runs.assign(selector_id=runs["selector_id"].mask(apart, runs["source"]))
-    return runs.drop_duplicates([*series, "run"])
+    fullest_first = runs.isna().sum(axis=1).argsort(kind="stable")  # Format 1 has fewer metrics.
+    return runs.iloc[fullest_first].drop_duplicates([*series, "run"]).sort_index()
 
 
 def _tell_apart(runs: pd.DataFrame, column: str, within: tuple[str, ...] = ()) -> str:

@@ -48,7 +48,7 @@ START_SECONDS = 0.5
     help="Write a page with figures, selection.html, here.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option("--seed", type=int, default=0, help="The seed of the splits and searches.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the splits and searches.")
 @click.option("--jobs", type=click.IntRange(1), help="Threads.  [default: one for each core]")
 @read_options
 def select(

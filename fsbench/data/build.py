@@ -62,7 +62,7 @@ def build(table: Table, options: ReadOptions, name: str, test: Table | None = No
         stacking.review_unseen(target, features, searched, notes)
 
     data = assemble(name, features, target)
-    training = replace(data.take(np.flatnonzero(searched)), positive=None) if test else data
+    training = data.take(np.flatnonzero(searched)) if test else data
     return replace(
         data,
         positive=positive_class(training, options.positive),

@@ -74,11 +74,8 @@ class Dataset:
 
     def __post_init__(self) -> None:
         if self.positive is None and len(self.classes) == 2:  # Settled once, for any part too.
-            claims = [
-                (label.lower() in _POSITIVE_LABELS, -count, code)
-                for code, (label, count) in enumerate(self.class_counts.items())
-            ]
-            object.__setattr__(self, "positive", max(claims)[-1])
+            label = likely_positive(self.class_counts)
+            object.__setattr__(self, "positive", self.classes.index(label))
 
     @property
     def task(self) -> Task:
@@ -165,3 +162,8 @@ class Dataset:
     def __repr__(self) -> str:
         target = f"{len(self.classes)} classes" if self.classes else "a numeric target"
         return f"<Dataset {self.name}: {self.n_rows} rows, {self.n_features} features, {target}>"
+
+
+def likely_positive(counts: dict[str, int]) -> str:
+    """Of classes with so many rows: one such as `yes`, or else the rarest, or else the last."""
+    return max(reversed(counts), key=lambda it: (it.lower() in _POSITIVE_LABELS, -counts[it]))

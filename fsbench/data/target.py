@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fsbench.data.dataset import Dataset, label
+from fsbench.data.dataset import Dataset, label, likely_positive
 from fsbench.data.limits import MIN_ROWS
 from fsbench.data.numerals import number
 from fsbench.data.roles import MANY, is_categorical
@@ -49,8 +49,9 @@ def guess_task(target: Column, others: Sequence[Column], notes: Notes) -> Task:
 
 
 def positive_class(data: Dataset, stated: str | None) -> int | None:
-    if stated is None:
-        return data.positive
+    if stated is None:  # A test file may have brought a further class.
+        present = {name: count for name, count in data.class_counts.items() if count}
+        return data.classes.index(likely_positive(present)) if len(present) == 2 else None
     if not data.classes:
         raise FsbenchError(
             f"--positive names a class, and {data.target!r} is read as numbers. "

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from fsbench.data.dataset import likely_positive
 from fsbench.data.design import OUTER_FOLDS, Design
 from fsbench.experiment.records import Record
 from fsbench.search.traits import traits_by_name
@@ -19,6 +20,8 @@ def manifest_from_1(stored: dict[str, Any]) -> dict[str, Any]:
         counts = list(facts["classes"].values())
         floors = {"accuracy": max(counts) / sum(counts), "balanced_accuracy": 1 / len(counts)}
         facts |= {"design": design, "floor": floors[stored["protocol"]["metric"]]}
+        if len(counts) == 2:
+            facts["positive"] = list(facts["classes"]).index(likely_positive(facts["classes"]))
     for method in stored["selectors"].values():
         method["traits"] = traits_by_name(method["name"])
     for method in stored["classifiers"].values():

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from fsbench.data.dataset import Dataset
 from fsbench.errors import FsbenchError
 from fsbench.experiment.entries import Entry, keys_of
@@ -46,10 +48,10 @@ def metric_for(task: Task, stated: str | None) -> str:
 
 
 def is_imbalanced(data: Dataset) -> bool:
-    counts = [count for count in data.class_counts.values() if count]
-    sizeable = [count for count in counts if count >= STRAY_ROWS]
-    counts = sizeable if len(sizeable) > 1 else counts
-    return bool(counts) and max(counts) >= IMBALANCE * min(counts)
+    counts = np.unique(data.y[data.searchable] if data.classes else [], return_counts=True)[1]
+    sizeable = counts >= STRAY_ROWS
+    counts = counts[sizeable] if sizeable.sum() > 1 else counts
+    return bool(len(counts) and counts.max() >= IMBALANCE * counts.min())
 
 
 def suited_metric(data: Dataset) -> str:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from fsbench.arrays import Masks
 from fsbench.data.dataset import Dataset
-from fsbench.errors import unknown
+from fsbench.errors import FsbenchError, unknown
 from fsbench.metrics import SEARCHABLE
 from fsbench.parameters import one_of
 from fsbench.scoring.preparation import Preprocessing
@@ -31,6 +31,11 @@ class Settings(Preprocessing):
     def included(self, data: Dataset) -> Masks:
         """The features that every subset has."""
         for name in set(self.include) - set(data.features):
+            if name in (key.column for key in (data.groups, data.order) if key):
+                raise FsbenchError(
+                    f"{name!r} is the group or the time, and so no feature. To include it, "
+                    "name it with --keep too."
+                )
             raise unknown(f"feature of {data.name} to include:", name, data.features)
         mask = np.zeros(data.n_features, bool)
         mask[[data.features.index(name) for name in self.include]] = True

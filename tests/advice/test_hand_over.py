@@ -116,3 +116,19 @@ def test_the_pipeline_is_deployed_without_fsbench(path):
     assert advice.selected.low < score < advice.selected.high + 0.02
     with pytest.raises(ValueError, match="12 mg"):
         advice.pipeline.predict(pd.read_csv(path).assign(dose="12 mg"))
+
+
+def test_the_pipeline_takes_the_array_that_was_selected_on():
+    X = np.random.default_rng(0).normal(size=(200, 5))
+    advice = fsbench.select((X, X[:, 3] > 0), model="logistic")
+    assert advice.features == ["column4"]
+    assert (advice.pipeline.predict(X) == (X[:, 3] > 0)).mean() > 0.97
+
+
+def test_an_index_is_written_first(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).random((40, 3)), columns=["a", "b", "y"])
+    source = str(tmp_path / "in.parquet")
+    frame.set_index(pd.date_range("2020", periods=40, name="day")).to_parquet(source)
+    data = fsbench.load_dataset(source)
+    write_reduced(source, ReadOptions(), data, ["b"], tmp_path / "out.csv")
+    assert list(pd.read_csv(tmp_path / "out.csv")) == ["day", "b", "y"]

@@ -78,6 +78,41 @@ def test_a_flexible_model_is_taken_where_features_work_only_together():
     assert advice.model == "svm" and sorted(advice.features) == ["b", "d"]
 
 
+def test_it_says_when_only_all_features_beat_none():
+    X, _ = frame_with(300)
+    frame = X[list("abcd")].assign(y=np.where(X.b * X.d > 0, "same", "other"))
+    advice = fsbench.select(frame, model="svm", max_features=1)
+    assert not advice.features
+    assert "up to 1 feature" in flowing(str(advice))
+    assert "All features together clearly do." in flowing(str(advice))
+
+
+def test_a_model_that_explains_nothing_of_a_drifting_target_is_no_finding():
+    rng, days = np.random.default_rng(0), np.arange(300.0)
+    frame = pd.DataFrame({"date": pd.date_range("2020", periods=300), "noise": rng.random(300)})
+    frame = frame.assign(lagging=np.sqrt(days) + rng.random(300), y=np.minimum(days, 100.5))
+    advice = fsbench.select(frame.assign(y=frame.y + rng.random(300)), model="knn", metric="rmse")
+    assert advice.selected.high < advice.no_features.low and advice.verdict == "nothing"
+
+
+@pytest.mark.parametrize("labels", [["no"] * 99 + ["yes"], ["no", "yes"] * 45 + ["new"] * 10])
+def test_a_test_files_labels_decide_nothing(labels):
+    X, noise = frame_with()
+    train = X.assign(y=np.where(X.a + noise > 0, "yes", "no"))
+    test = frame_with(100, seed=1)[0].assign(y=labels)
+    advice = fsbench.select(train, model="nb", test=pd.concat([test] * 4))
+    data = advice.workings.data
+    assert advice.metric == "accuracy" and data.classes[data.positive] == "yes"
+    assert not advice.workings.effort.model.parameters.get("class_weight")
+
+
+def test_held_out_rows_without_a_score_are_named():
+    X, _ = frame_with()
+    train, test = X.assign(y=X.a > 0), frame_with(50, seed=1)[0].assign(y=True)
+    with pytest.raises(fsbench.FsbenchError, match="no balanced accuracy, since their targets"):
+        fsbench.select(train, model="nb", test=test, metric="balanced_accuracy")
+
+
 def test_it_says_when_all_features_are_clearly_better():
     X, noise = frame_with()
     advice = fsbench.select(

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from analysis.made_up import drawn, record, results
@@ -9,6 +11,7 @@ from fsbench.analysis.measures import MEASURES
 from fsbench.analysis.pooling import pool
 from fsbench.analysis.runs import measure_runs
 from fsbench.experiment.records import Results
+from fsbench.experiment.store import read_results
 
 
 def compared(study, metric="search_accuracy", **options):
@@ -136,3 +139,14 @@ def test_only_equal_runs_count_once():
     ]
     runs, _ = pool({"old": old, "new": Results(old.manifest, changed)})
     assert runs["selector"].value_counts().to_dict() == {"a": 10, "b (old)": 10, "b (new)": 10}
+
+
+def test_of_equal_runs_the_one_with_predictions_stays():
+    new = read_results(Path(__file__).parents[1] / "experiment/format-2")
+    metric = measure_runs(new)[f"test_{new.manifest.protocol.metric}"]
+    bare = [
+        each.model_copy(update={"held_out": None, "test_accuracy": figure})
+        for each, figure in zip(new.records, metric, strict=True)
+    ]
+    runs, _ = pool({"old": Results(new.manifest, bare), "new": new})
+    assert len(runs) == len(new.records) and runs["test_f1"].notna().all()

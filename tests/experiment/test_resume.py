@@ -142,6 +142,12 @@ def test_format_1_opens_whole(tmp_path, fsbench_command):
     assert "0.2" in fsbench_command("compare", "old", "--metric", "test_auc", status=1).stderr
 
 
+def test_a_finished_study_of_format_1_is_shown_again(tmp_path):
+    old = shutil.copytree(Path(__file__).parents[2] / "results/bami-2015", tmp_path / "old")
+    part = {"datasets": ["heart"], "runs": 3, "jobs": 1}
+    assert len(fsbench.run("bami-2015", old, **part)) == 1320
+
+
 def test_format_1s_balanced_accuracy_is_named_as_that_and_as_inflated(tmp_path, fsbench_command):
     folder = shutil.copytree(FORMAT_1, tmp_path / "old")
     manifest = json.loads((folder / "manifest.json").read_text())
