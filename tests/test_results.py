@@ -31,9 +31,7 @@ def test_a_study_is_whole_and_is_the_one_that_its_config_describes(name):
     assert (stored.control, stored.published) == (planned.control, planned.published)
     for was, now in zip(stored.series, planned.series, strict=True):
         old, new = Identity(stored, was), Identity(planned, now)
-        # Format 1 has no positive class, and none of its metrics depends on one.
-        parts = [part for part in old.parts if part != "positive" or stored.format > 1]
-        assert was.key == now.key and list(new.changes_since(old, *parts)) == []
+        assert was.key == now.key and list(new.changes_since(old, *old.parts)) == []
     assert len(results.records) == 30 * len(planned.series)
     assert (folder / "runs.csv").read_text("utf-8").splitlines() == csv_text(
         runs_table(results)

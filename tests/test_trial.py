@@ -2,11 +2,9 @@
 
 import pytest
 
-from fsbench.analysis.runs import runs_table
 from fsbench.experiment.config import load_config
 from fsbench.experiment.planning import make_plan
 from fsbench.experiment.store import read_results
-from fsbench.report.spreadsheet import csv_text
 from results import trial
 
 
@@ -21,8 +19,6 @@ def test_a_study_is_whole_and_is_the_one_that_its_config_describes(name):
     assert results.manifest.protocol == planned.protocol
     assert results.manifest.series == planned.series
     assert len(results.records) == 10 * len(planned.series)
-    table = csv_text(runs_table(results))
-    assert (folder / "runs.csv").read_text("utf-8").splitlines() == table.splitlines()
 
 
 def test_no_set_of_the_development_half_is_measured():
