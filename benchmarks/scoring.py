@@ -53,8 +53,7 @@ def side_by_side(data, model, scale="zscore", metric=None, patience=0.5, **param
     batch = masks[: len(spent)]
     if scorer.engine.cheap:  # As a search asks for them: a generation at a time.
         batch = np.resize(batch, (30, data.n_features))
-    if sum(spent) < 3:
-        scorer.score(metric, batch)
+    scorer.score(metric, batch)  # The first call also claims the engine's memory.
     return np.mean(spent), cpu_seconds(lambda: scorer.score(metric, batch), 0.05) / len(batch)
 
 

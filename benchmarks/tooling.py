@@ -111,6 +111,7 @@ def tools():
             _both(
                 f"Load a CSV of {size}", "datasets", path, api=partial(fsbench.load_dataset, path)
             )
+            Information(data).mrmr(2)  # Loads the kernels.
             ranking = wall_seconds(lambda data=data: Information(data).mrmr(data.n_features // 2))
             row(f"mRMR, top half of {size}", "", duration(ranking))
         for study in ("abc-2013-fair", "bami-2015-fair"):
