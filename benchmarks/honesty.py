@@ -100,10 +100,9 @@ def called_different(design, trials, rival, signal=0.7, rows=120):
 def false_alarms(trials=400):
     """One selector under two labels"""
     heading("Design", "Accuracy", "Features", "Evaluations to best", "A real difference, found")
+    feeble = {"budget": 1, "max_features": 1}
     for design in DESIGNS:
-        power = called_different(design, trials // 10, {"budget": 1, "max_features": 1}, 1.5, 360)[
-            0
-        ]
+        power, *_ = called_different(design, trials // 10, feeble, 1.5, 360)
         row(design, *(f"{share:.1%}" for share in [*called_different(design, trials, {}), power]))
 
 

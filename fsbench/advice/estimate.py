@@ -26,24 +26,20 @@ class Estimate:
 
 
 class Jackknife:
-    """A metric on all held-out rows, and again without each of their parts.
-
-    Rows are pooled, since a small fold gives a biased F1 or R². Decision scores of different
-    models cannot be, so the AUC is the mean of the splits'.
-    """
+    """A metric on all held-out rows, and again without each of their parts."""
 
     def __init__(self, rows: Outcomes, part: Ints, data: Dataset, metric: Metric) -> None:
-        self._metric, self._data = metric, data
+        self._metric = metric
         self._truth = rows.truth
         is_constant = np.ptp(rows.predicted) == 0 and (
             rows.scores is None or not np.ptp(rows.scores)
         )
         self._is_chance = is_constant and metric.has_chance_level
         self._widening = OVERLAP if rows.run.any() else 1.0
-        self.score = self._score(rows)
+        self.score = pooled_score(rows, data, metric)
         parts = np.unique(part)
         self._rests: Floats = np.array(
-            [self._score(rows.take(part != left)) for left in parts if len(parts) > 1]
+            [pooled_score(rows.take(part != it), data, metric) for it in parts if len(parts) > 1]
         )
 
     def estimate(self) -> Estimate:
@@ -66,11 +62,16 @@ class Jackknife:
         lead = self._metric.sign * (self.score - other.score)
         return Estimate(lead, *_interval(lead, self._rests - other._rests, self._widening))
 
-    def _score(self, rows: Outcomes) -> float:
-        if self._metric.tally != "areas":
-            rows = rows._replace(run=np.zeros_like(rows.run), scores=None)
-        values = rows.metrics(len(self._data.classes), self._data.positive)[self._metric.name]
-        return float(known_mean(values[np.unique(rows.run)], axis=0))
+
+def pooled_score(rows: Outcomes, data: Dataset, metric: Metric) -> float:
+    """Rows are pooled, since a small fold gives a biased F1 or R².
+
+    Decision scores of different models cannot be, so the AUC is the mean of the splits'.
+    """
+    if metric.tally != "areas":
+        rows = rows._replace(run=np.zeros_like(rows.run), scores=None)
+    values = rows.metrics(len(data.classes), data.positive)[metric.name]
+    return float(known_mean(values[np.unique(rows.run)], axis=0))
 
 
 def pooled(parts: Sequence[Outcomes]) -> Outcomes:

@@ -40,7 +40,7 @@ def write_reduced(
 ) -> None:
     """The features, the target, and any group and time, in the file's order of columns."""
     table = read_table(source, options)
-    wanted = {*features, data.target, *(key.column for key in (data.groups, data.order) if key)}
+    wanted = {*features, data.target, *data.key_columns}
     places = [place for place, column in enumerate(table.columns) if column.name in wanted]
     columns = sorted((table.columns[place] for place in places), key=lambda it: not it.is_index)
     suffix = path.suffix.lower()

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from fsbench.advice.answer import Advice, Size, Verdict, Workings
 from fsbench.advice.effort import Workload, usual_allowance, workload
-from fsbench.advice.estimate import Jackknife, pooled
+from fsbench.advice.estimate import Jackknife, pooled, pooled_score
 from fsbench.advice.procedure import Choice, Procedure
 from fsbench.advice.stand_ins import stand_ins
 from fsbench.advice.threads import results_by
@@ -174,7 +174,7 @@ def _advice(
         )
     verdict = _verdict(selected, everything, floor, tolerance)
     # Where the target drifts, a model can beat the earlier mean and still explain nothing.
-    if not data.classes and Jackknife(outcomes["selected"], part, data, METRICS["r2"]).score <= 0:
+    if not data.classes and pooled_score(outcomes["selected"], data, METRICS["r2"]) <= 0:
         verdict = "nothing"
 
     names = [data.features[feature] for feature in choice.order]

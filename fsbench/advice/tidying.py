@@ -83,7 +83,7 @@ def _trimmed(landscape: Landscape, chosen: Ints, p: Floats, steps: int) -> Masks
 
 
 def _discoveries(p: Floats, tested: Masks) -> Masks:
-    """By Benjamini and Hochberg's procedure."""
+    """By Benjamini and Hochberg's procedure. SciPy's own is slow to import."""
     ascending = np.sort(p[tested])
     passed = ascending * len(ascending) <= FALSE_DISCOVERIES * np.arange(1, len(ascending) + 1)
     return np.asarray(p <= ascending[passed].max(initial=-1))

@@ -99,6 +99,11 @@ class Dataset:
         return [name for name, values in zip(self.features, self.categories, strict=True) if values]
 
     @property
+    def key_columns(self) -> list[str]:
+        """The columns that are the group and the time."""
+        return [key.column for key in (self.groups, self.order) if key]
+
+    @property
     def varying(self) -> Masks:
         """The features that are neither empty nor constant."""
         varying: Masks = np.fmin.reduce(self.X) < np.fmax.reduce(self.X)

@@ -48,10 +48,12 @@ def metric_for(task: Task, stated: str | None) -> str:
 
 
 def is_imbalanced(data: Dataset) -> bool:
-    counts = np.unique(data.y[data.searchable] if data.classes else [], return_counts=True)[1]
-    sizeable = counts >= STRAY_ROWS
-    counts = counts[sizeable] if sizeable.sum() > 1 else counts
-    return bool(len(counts) and counts.max() >= IMBALANCE * counts.min())
+    if not data.classes:
+        return False
+    _, counts = np.unique(data.y[data.searchable], return_counts=True)
+    sizeable = counts[counts >= STRAY_ROWS]
+    counts = sizeable if len(sizeable) > 1 else counts
+    return bool(counts.max() >= IMBALANCE * counts.min())
 
 
 def suited_metric(data: Dataset) -> str:

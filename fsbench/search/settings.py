@@ -31,7 +31,7 @@ class Settings(Preprocessing):
     def included(self, data: Dataset) -> Masks:
         """The features that every subset has."""
         for name in set(self.include) - set(data.features):
-            if name in (key.column for key in (data.groups, data.order) if key):
+            if name in data.key_columns:
                 raise FsbenchError(
                     f"{name!r} is the group or the time, and so no feature. To include it, "
                     "name it with --keep too."

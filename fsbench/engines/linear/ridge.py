@@ -80,7 +80,7 @@ class Ridge(Engine):
             return
         for m, size in enumerate(sizes.tolist()):
             one = slice(m, m + 1)
-            if size > self._batched and (answers := self._from_rows(columns[m])) is not None:
+            if size > self._batched and (answers := self._by_blas(columns[m])) is not None:
                 errors[m] = np.square(answers - self._y)[self._design.tested].sum()
                 predicted[m] = answers[: predicted.shape[1]]
             elif self._moments:
@@ -113,7 +113,7 @@ class Ridge(Engine):
             if np.isnan(errors[m]):
                 errors[m] = solve_from_rows(moments, self._alpha, columns[m], predicted[m])
 
-    def _from_rows(self, mask: Masks) -> Floats | None:
+    def _by_blas(self, mask: Masks) -> Floats | None:
         """Every row's prediction, if the subset is so wide that moments would be slower."""
         design, columns = self._design, mask.nonzero()[0][1:]
         is_wide = len(columns) >= design.narrow
