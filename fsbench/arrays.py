@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 type Floats = NDArray[np.float64]
 type Singles = NDArray[np.float32]
+type Reals = NDArray[np.floating[Any]]
 type Ints = NDArray[np.int64]
 type Masks = NDArray[np.bool_]
 """Subsets of features: one, of shape (features,), or many, of shape (subsets, features)."""

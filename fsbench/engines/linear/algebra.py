@@ -4,17 +4,13 @@ The routines take pointers to float32 or float64, and a matrix's rows lie `strid
 read and write whole blocks of lanes, so vectors and rows are padded with zeros.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from fsbench.arrays import Ints
+from fsbench.arrays import Ints, Reals
 from fsbench.jit.lanes import WIDTH, blocks, fill, load, multiply_add, prefetch, store, total, where
 from fsbench.jit.parts import inlined_part, part
 from fsbench.jit.structs import pointer
-
-type Reals = NDArray[np.floating[Any]]
+from fsbench.jit.vectors import add_multiple, dot, zeros_like
 
 WORK_PER_CALL = 1 << 33
 """About how many multiplications are done between returns to Python, where Ctrl-C is noticed."""
@@ -29,12 +25,6 @@ def stride_for(length: int) -> int:
 
 
 @inlined_part
-def _zeros_like(a: Reals) -> Any:
-    """Lanes of 0 in the precision of `a`. The compiler drops the load."""
-    return where(fill(0) < 0, load(a, 0), 0.0)
-
-
-@inlined_part
 def _next_three(i: int, count: int) -> tuple[int, int, int]:
     """The rows that make four with row i. At the end, the last one is repeated."""
     j = i + (i + 1 < count)
@@ -43,26 +33,11 @@ def _next_three(i: int, count: int) -> tuple[int, int, int]:
 
 
 @part
-def dot(a: Reals, b: Reals, length: int) -> float:
-    sums = _zeros_like(a)
-    for at in range(0, length, WIDTH):
-        sums += load(a, at) * load(b, at)
-    return np.float64(total(sums))
-
-
-@part
-def add_multiple(out: Reals, a: Reals, factor: float, b: Reals, length: int) -> None:
-    """out = a + factor * b"""
-    for at in range(0, length, WIDTH):
-        store(out, at, load(a, at) + load(b, at) * factor)
-
-
-@part
 def add_dots(out: Reals, a: Reals, rows: Reals, stride: int, count: int, length: int) -> None:
     """out[:count] += rows[:count, :length] @ a"""
     for i in range(0, count, 4):
         j, k, m = _next_three(i, count)
-        s0 = s1 = s2 = s3 = _zeros_like(a)
+        s0 = s1 = s2 = s3 = zeros_like(a)
         for at in range(0, length, WIDTH):
             x = load(a, at)
             s0 = multiply_add(x, load(rows, i * stride + at), s0)
@@ -80,7 +55,7 @@ def add_dots_of_two(
 ) -> None:
     """`add_dots` of up to three rows with both rows of `pair`, in a third fewer loads."""
     j, k = int(count > 1), (count > 1) + (count > 2)  # The last may be repeated.
-    a0 = a1 = a2 = b0 = b1 = b2 = _zeros_like(pair)
+    a0 = a1 = a2 = b0 = b1 = b2 = zeros_like(pair)
     for at in range(0, length, WIDTH):
         a, b, x = load(pair, at), load(pair, stride + at), load(rows, at)
         a0, b0, x = multiply_add(a, x, a0), multiply_add(b, x, b0), load(rows, j * stride + at)
@@ -95,7 +70,7 @@ def combine_five(
     out: Reals, weights: Reals, starts: Ints, rows: Reals, stride: int, count: int, add: bool
 ) -> None:
     """`combine` for five rows of `out`, whose weights have these starts, and for WIDTH columns."""
-    s0 = s1 = s2 = s3 = s4 = _zeros_like(out)
+    s0 = s1 = s2 = s3 = s4 = zeros_like(out)
     if add:
         s0, s1, s2 = load(out, 0), load(out, stride), load(out, 2 * stride)
         s3, s4 = load(out, 3 * stride), load(out, 4 * stride)
@@ -117,7 +92,7 @@ def combine_five(
 @part
 def combine(out: Reals, weights: Reals, rows: Reals, stride: int, count: int, add: bool) -> None:
     """out[:SPAN] = weights[:count] @ rows[:count, :SPAN], or += if `add`"""
-    s0 = s1 = s2 = s3 = _zeros_like(out)
+    s0 = s1 = s2 = s3 = zeros_like(out)
     if add:
         s0, s1, s2, s3 = load(out, 0), load(out, WIDTH), load(out, 2 * WIDTH), load(out, 3 * WIDTH)
     for i in range(count):

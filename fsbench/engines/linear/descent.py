@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fsbench.arrays import Floats, Ints
-from fsbench.engines.linear.algebra import Reals, add_multiple, dot, factorise, substitute_back
+from fsbench.arrays import Floats, Ints, Reals
+from fsbench.engines.linear.algebra import factorise, substitute_back
 from fsbench.engines.linear.loss import Loss, Points, add_rows, find_logits, overlap, penalise
 from fsbench.jit import kernel
 from fsbench.jit.lanes import WIDTH, load, store
 from fsbench.jit.parts import inlined_part
 from fsbench.jit.structs import Struct, pointer
+from fsbench.jit.vectors import add_multiple, dot
 
 MEMORY = 8
 """How many steps L-BFGS remembers."""

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fsbench.arrays import Floats
-from fsbench.engines.linear.algebra import WORK_PER_CALL, Reals, stride_for
+from fsbench.arrays import Floats, Reals
+from fsbench.engines.linear.algebra import WORK_PER_CALL, stride_for
 from fsbench.engines.linear.descent import (
     BY_SUBTRACTION,
     CARRY_ON,

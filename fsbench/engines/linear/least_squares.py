@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from fsbench.arrays import Floats, Ints, Masks
-from fsbench.engines.linear.algebra import LANES, add_multiple, dot, factorise, substitute_back
+from fsbench.engines.linear.algebra import LANES, factorise, substitute_back
 from fsbench.engines.linear.moments import Moments
 from fsbench.jit import inlined, kernel
 from fsbench.jit.lanes import WIDTH, bits, fill, load, maximum, store, total, where
 from fsbench.jit.structs import pointer
+from fsbench.jit.vectors import add_multiple, dot
 from fsbench.metrics import ratio
 
 DEPENDENT = 1e-13

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveFloat
 
-from fsbench.arrays import Floats, Ints, Masks
+from fsbench.arrays import Floats, Ints, Masks, Reals
 from fsbench.engines.engine import ClassWeight, Decision, Engine, Problem
-from fsbench.engines.linear.algebra import SPAN, Reals
+from fsbench.engines.linear.algebra import SPAN
 from fsbench.engines.linear.descent import BY_SUBTRACTION, COLD, MEMORY, WARM, Descent
 from fsbench.engines.linear.design import DesignMatrix, Sources
 from fsbench.engines.linear.fitting import Fitter

@@ -14,20 +14,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints, Singles
-from fsbench.engines.linear.algebra import (
-    SPAN,
-    Reals,
-    add_dots,
-    add_dots_of_two,
-    combine,
-    combine_five,
-    dot,
-)
+from fsbench.arrays import Floats, Ints, Reals, Singles
+from fsbench.engines.linear.algebra import SPAN, add_dots, add_dots_of_two, combine, combine_five
 from fsbench.jit import kernel
 from fsbench.jit.lanes import WIDTH, exp2, fill, load, maximum, single, store, total, where
 from fsbench.jit.parts import inlined_part, part
 from fsbench.jit.structs import Struct, pointer
+from fsbench.jit.vectors import dot
 
 NEVER = -1e30
 """The logit of a class that a model has not seen."""

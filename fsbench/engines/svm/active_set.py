@@ -11,6 +11,16 @@ import numpy as np
 
 from fsbench.arrays import Floats, Ints
 from fsbench.engines.svm.dual import Dual, bounds, kernel_row, move
+from fsbench.engines.svm.symmetric import (
+    Symmetric,
+    add_outer,
+    begin,
+    copy,
+    empty_symmetric,
+    extend,
+    multiply,
+    take_out,
+)
 from fsbench.jit.lanes import (
     WIDTH,
     aligned,
@@ -28,16 +38,17 @@ from fsbench.jit.lanes import (
     where,
 )
 from fsbench.jit.parts import inlined_part, part
-from fsbench.jit.structs import Struct, pointer
+from fsbench.jit.structs import Struct
+from fsbench.jit.vectors import add_multiple, dot
 
 MAX_SIZE = 1024
 
 
 @dataclass(eq=False)
 class Basis(Struct):
-    """Place 0 stands for the bias. Past `size`, the last block of a row of the inverse is zero."""
+    """Place 0 stands for the bias."""
 
-    inverse: Floats  # Of [[0, 1], [1, K]].
+    inverse: Symmetric  # Of [[0, 1], [1, K]]. Its size is 0 while the method is not in use.
     rows: Ints
     value: Floats  # Their alphas,
     settled: Floats  # and those that the gradient shows.
@@ -45,113 +56,67 @@ class Basis(Struct):
     high: Floats
     column: Floats  # The right-hand side,
     direction: Floats  # and the inverse times it.
-    owed: Floats  # The inverse still lacks its outer product, times `owed_factor`.
     reach: Floats  # The share of a step that each can take.
-    capacity: int
-    stride: int
     curvature: float = 0.0  # Of the objective, as the entering row moves.
-    owed_factor: float = 0.0
-    size: int = 0  # 0 while the method is not in use.
 
 
 def empty_basis(length: int) -> Basis:
     capacity = min(length + WIDTH, MAX_SIZE)
-    stride = capacity + WIDTH // 2  # Rows a power of two apart would compete for the CPU's cache.
-    inverse, rows = aligned((capacity, stride), np.float64), np.zeros(capacity, np.int64)
-    value, settled, low, high, column, direction, owed, reach = aligned((8, capacity), np.float64)
-    return Basis(
-        inverse, rows, value, settled, low, high, column, direction, owed, reach, capacity, stride
-    )
+    value, settled, low, high, column, direction, reach = aligned((7, capacity), np.float64)
+    inverse, rows = empty_symmetric(capacity), np.zeros(capacity, np.int64)
+    return Basis(inverse, rows, value, settled, low, high, column, direction, reach)
 
 
-@part
+@inlined_part
 def copy_basis(source: Basis, target: Basis) -> None:
-    size = target.size = source.size
-    for k in range(size):
+    copy(source.inverse, target.inverse)
+    for k in range(source.inverse.size):
         target.rows[k] = source.rows[k]
-        for at in range(k * source.stride, k * source.stride + size, WIDTH):
-            store(target.inverse, at, load(source.inverse, at))
 
 
 @inlined_part
 def restart(basis: Basis, row: int) -> None:
     """Make one row the whole basis."""
-    store(basis.inverse, 0, 0)
-    store(basis.inverse, basis.stride, 0)
-    basis.inverse[0], basis.inverse[1], basis.inverse[basis.stride] = -1, 1, 1
-    basis.rows[1], basis.size = row, 2
+    begin(basis.inverse, -1.0, 1.0)
+    basis.rows[1] = row
 
 
 @part
 def remove(basis: Basis, place: int) -> None:
     """Drop one of several rows, and adjust the direction and its curvature."""
-    inverse, stride, last = basis.inverse, basis.stride, basis.size - 1
-    line, column, direction = pointer(inverse, place * stride), basis.column, basis.direction
+    line, direction, last = basis.column, basis.direction, basis.inverse.size - 1
+    take_out(basis.inverse, place, line)
     diagonal, lead = line[place], direction[place]
-    for at in range(0, last + 1, WIDTH):
-        store(column, at, load(line, at))
-        store(direction, at, load(direction, at) - load(line, at) * (lead / diagonal))
-        store(line, at, load(inverse, last * stride + at))
-    for k in range(last):
-        inverse[k * stride + place] = inverse[k * stride + last]
-        inverse[k * stride + last] = 0
-    for vector in (column, direction, basis.value, basis.settled, basis.low, basis.high):
-        vector[place] = vector[last]
-        vector[last] = 0
-    basis.rows[place], basis.size = basis.rows[last], last
+    add_multiple(direction, direction, -lead / diagonal, line, last + 1)
+    for vector in (line, direction, basis.value, basis.settled, basis.low, basis.high):
+        vector[place], vector[last] = vector[last], 0
+    basis.rows[place] = basis.rows[last]
     basis.curvature += lead * lead / diagonal
-    _add_outer(basis, column, -1 / diagonal)
+    add_outer(basis.inverse, line, -1 / diagonal)
 
 
 @inlined_part
 def _append(basis: Basis, row: int) -> None:
-    """Add the row whose direction has been found. The next pass over the inverse updates it."""
-    size, inverse, stride = basis.size, basis.inverse, basis.stride
+    """Add the row whose direction has been found."""
+    size = basis.inverse.size
     if size % WIDTH == 0:
         store(basis.direction, size, 0)
-        for k in range(size):
-            store(inverse, k * stride + size, 0)
-    for at in range(0, size + 1, WIDTH):
-        store(inverse, size * stride + at, 0)
-        store(basis.owed, at, load(basis.direction, at))
-    basis.owed[size], basis.owed_factor = -1, 1 / basis.curvature
-    basis.rows[size], basis.size = row, size + 1
+    extend(basis.inverse)
+    basis.rows[size], basis.direction[size] = row, -1
+    add_outer(basis.inverse, basis.direction, 1 / basis.curvature)
 
 
-@part
-def _add_outer(basis: Basis, vector: Floats, factor: float) -> None:
-    size, stride = basis.size, basis.stride
-    for at in range(0, size, WIDTH):
-        strip, scaled = pointer(basis.inverse, at), load(vector, at) * factor
-        for k in range(size):
-            store(strip, k * stride, load(strip, k * stride) + scaled * vector[k])
-
-
-@part
+@inlined_part
 def _find_direction(basis: Basis) -> None:
-    size, stride, column, owed = basis.size, basis.stride, basis.column, basis.owed
-    explained = fill(0.0)
-    for at in range(0, size, WIDTH):
-        strip, product = pointer(basis.inverse, at), fill(0.0)
-        if basis.owed_factor:
-            scaled = load(owed, at) * basis.owed_factor
-            for k in range(size):
-                updated = load(strip, k * stride) + scaled * owed[k]
-                store(strip, k * stride, updated)
-                product += updated * column[k]
-        else:
-            for k in range(size):
-                product += load(strip, k * stride) * column[k]
-        store(basis.direction, at, product)
-        explained += product * load(column, at)
-    basis.curvature, basis.owed_factor = 1 - total(explained), 0
+    multiply(basis.inverse, basis.column, basis.direction)
+    basis.curvature = 1 - dot(basis.direction, basis.column, basis.inverse.size)
 
 
 @part
 def _step(basis: Basis, step: float) -> tuple[float, int]:
     """Go against the direction. Returns how far, and the place that met a bound, or else 0."""
     shares = fill(1.0)
-    for at in range(0, basis.size, WIDTH):
+    for at in range(0, basis.inverse.size, WIDTH):
         change = load(basis.direction, at) * -step
         bound = where(change > 0, load(basis.high, at), load(basis.low, at))
         reach = where(change != 0, (bound - load(basis.value, at)) / change, 1.0)
@@ -159,7 +124,7 @@ def _step(basis: Basis, step: float) -> tuple[float, int]:
         shares = minimum(reach, shares)
     share, place = smallest(shares), 0
     step *= share * (share > 0)
-    for at in range(0, basis.size, WIDTH):
+    for at in range(0, basis.inverse.size, WIDTH):
         store(basis.value, at, load(basis.value, at) - load(basis.direction, at) * step)
         found = bits(load(basis.reach, at) == share)
         if found and share < 1:
@@ -173,7 +138,7 @@ def _optimise_basis(basis: Basis, dual: Dual, tolerance: float) -> None:
     bias, unrest = dual.gradient[basis.rows[1]], abs(dual.excess) > dual.crumb
     basis.value[0], basis.low[0], basis.high[0] = bias, -np.inf, np.inf
     basis.column[0] = -dual.excess
-    for k in range(1, basis.size):
+    for k in range(1, basis.inverse.size):
         row = basis.rows[k]
         basis.value[k] = basis.settled[k] = dual.alpha[row]
         basis.low[k], basis.high[k] = bounds(dual, row)
@@ -184,7 +149,7 @@ def _optimise_basis(basis: Basis, dual: Dual, tolerance: float) -> None:
         left = -1.0
         while True:
             taken, place = _step(basis, left)
-            if not place or basis.size == 2:
+            if not place or basis.inverse.size == 2:
                 break
             left -= taken
             move(dual, basis.rows[place], basis.value[place])
@@ -195,14 +160,14 @@ def _optimise_basis(basis: Basis, dual: Dual, tolerance: float) -> None:
 def _enter(basis: Basis, dual: Dual, row: int, least: float) -> None:
     """Make a row optimal as well, if its gradient is at least so far off the bias."""
     K, alpha, value, column = kernel_row(dual, row), dual.alpha[row], basis.value, basis.column
-    store(column, basis.size - 1 & -WIDTH, 0)
+    store(column, basis.inverse.size - 1 & -WIDTH, 0)
     column[0] = 1
-    for k in range(1, basis.size):
+    for k in range(1, basis.inverse.size):
         if basis.rows[k] == row:
             return
         column[k] = K[basis.rows[k]]
     shift = fill(0.0)
-    for at in range(0, basis.size, WIDTH):
+    for at in range(0, basis.inverse.size, WIDTH):
         change = load(value, at) - load(basis.settled, at)
         shift += where(load(column, at) > 0, load(column, at) * change, 0)
     gap = dual.gradient[row] - total(shift)
@@ -225,12 +190,12 @@ def _enter(basis: Basis, dual: Dual, row: int, least: float) -> None:
             _append(basis, row)
             break
         move(dual, basis.rows[place], value[place])
-        if basis.size == 2:
+        if basis.inverse.size == 2:
             restart(basis, row)
             value[0] += gap
             break
         remove(basis, place)
-    k = basis.size - 1
+    k = basis.inverse.size - 1
     value[k], basis.settled[k], basis.low[k], basis.high[k] = alpha, dual.alpha[row], low, high
 
 
@@ -249,15 +214,12 @@ def pivot(basis: Basis, dual: Dual, tolerance: float) -> None:
         candidates = maximum(ranked, candidates)
     _optimise_basis(basis, dual, tolerance)
     least = max(largest(candidates) - (3 << 23), 0)  # An eighth of the greatest gap.
-    while basis.size < basis.capacity and largest(candidates) > least:
+    while basis.inverse.size < basis.inverse.capacity and largest(candidates) > least:
         row = largest(candidates) & points.row_bits
         lane = candidates == largest(candidates)
         candidates, seconds = where(lane, seconds, candidates), where(lane, 0, seconds)
         # A row that those before it have nearly put right can wait.
         _enter(basis, dual, row, max(abs(dual.gradient[row] - bias) * 0.3, tolerance / 4))
-    if basis.owed_factor:
-        _add_outer(basis, basis.owed, basis.owed_factor)
-        basis.owed_factor = 0
-    for k in range(1, basis.size):
+    for k in range(1, basis.inverse.size):
         move(dual, basis.rows[k], basis.value[k])
-    dual.gram.work += 4 * basis.size * basis.size
+    dual.gram.work += 4 * basis.inverse.size * basis.inverse.size

@@ -111,7 +111,7 @@ def _begin(run: Validation) -> None:
     C, whole_C = pointer(run.C, (run.fold + 1) * points.classes), run.C
     dual.C_a, dual.C_b, dual.split = C[dual.a], C[dual.b], points.starts[dual.b]
     dual.crumb = 1e-9 * min(min(dual.C_a, dual.C_b), 1.0)
-    dual.excess = dual.moves = basis.size = run.inner_steps = 0
+    dual.excess = dual.moves = basis.inverse.size = run.inner_steps = 0
     is_warm = run.first_fold == ALL_ROWS and run.fold != ALL_ROWS
     if is_warm:
         copy_dual(run.whole, dual)
@@ -141,10 +141,10 @@ def _begin(run: Validation) -> None:
                 move(dual, row, 0.0)
                 dual.not_up[row] = dual.not_low[row] = FAR
 
-    for place in range(basis.size - 1, 0, -1):
+    for place in range(basis.inverse.size - 1, 0, -1):
         if dual.not_up[basis.rows[place]] and dual.not_low[basis.rows[place]]:
-            if basis.size == 2:
-                basis.size = 0
+            if basis.inverse.size == 2:
+                basis.inverse.size = 0
             else:
                 remove(basis, place)
 
@@ -152,7 +152,7 @@ def _begin(run: Validation) -> None:
 @inlined_part
 def _improve(run: Validation, scored: bool) -> bool:
     """Improve alpha for one round, or say that it is optimal."""
-    dual, basis = run.dual, run.basis
+    dual, basis, inverse = run.dual, run.basis, run.basis.inverse
     if not (dual.C_a and dual.C_b):
         dual.bias = math.inf if dual.C_a else -math.inf
         return True
@@ -166,11 +166,13 @@ def _improve(run: Validation, scored: bool) -> bool:
     if is_feasible and dual.top - dual.bottom < tolerance:
         return True
 
-    if basis.size == basis.capacity or (basis.size and run.rounds % 2000 == 0):  # Full, or stuck.
-        basis.size = run.inner_steps = 0
-    if is_feasible and not basis.size and _is_crawling(run):
+    if inverse.size == inverse.capacity or (
+        inverse.size and run.rounds % 2000 == 0
+    ):  # Full, or stuck.
+        inverse.size = run.inner_steps = 0
+    if is_feasible and not inverse.size and _is_crawling(run):
         restart(basis, steepest(dual, 1.0))
-    if basis.size > 2 - is_feasible:
+    if inverse.size > 2 - is_feasible:
         pivot(basis, dual, tolerance)
     elif is_feasible:
         # Overshooting saves steps, and the more so the more often they return to the same rows.
@@ -187,7 +189,7 @@ def _is_crawling(run: Validation) -> bool:
     """Whether SMO keeps going over the same rows, at more cost than a basis of them would have."""
     size, blocks = run.dual.free + 8, run.dual.n_blocks
     spent, price = run.inner_steps * (blocks + 10), size * size * (size + blocks) // 80
-    return run.inner_steps > 4 * size and spent > price and size < run.basis.capacity
+    return run.inner_steps > 4 * size and spent > price and size < run.basis.inverse.capacity
 
 
 @inlined_part
