@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from fsbench.engines.trees.node import (
-    AMOUNT,
     BELOW,
     CLASS,
     CODE,
@@ -18,7 +17,6 @@ from fsbench.engines.trees.node import (
     END,
     LANE,
     LINE,
-    ONE,
     SPARE,
     START,
     TOTAL,
@@ -57,68 +55,92 @@ which column it is. The first cut of an ordered column is -1."""
 def extremes(lines: Codes, start: int, end: int, first: int, last: int) -> tuple[int, int]:
     """The least CODE from `first` on, and the greatest up to `last`."""
     least, greatest = fill(np.int32(2**31 - 1)), fill(np.int32(-1))
-    while start < end:
-        codes, ours = load(lines, (CODE, start)), within(lines, start, end)
-        least = minimum(least, where(ours & (codes >= first), codes, 2**31 - 1))
-        greatest = maximum(greatest, where(ours & (codes <= last), codes, -1))
-        start += WIDTH
-    return signed(smallest(least)), signed(largest(greatest))
+    # Only the first block needs a mask: the others count back from the end, and may overlap it.
+    codes = where(within(lines, start, end), load(lines, (CODE, start)), lines[CODE, start])
+    while True:
+        least = minimum(least, where(codes >= first, codes, 2**31 - 1))
+        greatest = maximum(greatest, where(codes <= last, codes, -1))
+        end -= WIDTH
+        if end <= start:
+            return signed(smallest(least)), signed(largest(greatest))
+        codes = load(lines, (CODE, end))
 
 
 @inlined_part
 def _left_sums(
-    lines: Codes, line: int, start: int, end: int, cuts: Any, low: int, high: int, one_hot: bool
-) -> Any:
-    """For each of the cuts, the sum of a line over the rows on its left."""
-    sums, code = fill(np.int32(0)), line | CODE
-    if not one_hot and (high - low + 1) * (end - start + 40) > WIDTH * (end - start):
+    node: Node, p: int, q: int, cuts: Any, column: tuple[int, int, bool] | None, floors: Any
+) -> tuple[Any, Any]:
+    """For each of the cuts, the sums on its left of two parts that have the same rows.
+
+    The cuts are all of one `column`, or else each of its own, whose left side starts at `floors`.
+    The compiler drops a sum that is not used.
+    """
+    lines, parts = node.lines, node.parts
+    line, other = unsigned(parts[p, LINE]), unsigned(parts[q, LINE])
+    start, end, code = parts[p, START], parts[p, END], line | CODE
+    ones, others = fill(np.int32(parts[p, BELOW])), fill(np.int32(parts[q, BELOW]))
+    if floors is not None:
         for i in places(start, end):
-            sums = sums + where(cuts < lines[code, i], 0, fill(lines[line, i]))
-        return sums
-    for cut in range(
-        low, high + 1
-    ):  # With few codes and many rows, lanes are better spent on rows.
-        at, own = start, fill(np.int32(0))
-        while at + WIDTH < end:
-            own = own + where(load(lines, (code, at)) == cut, load(lines, (line, at)), 0)
-            at += WIDTH
-        last = within(lines, at, end) & (load(lines, (code, at)) == cut)
-        own = fill(total(own + where(last, load(lines, (line, at)), 0)))
-        sums = sums + where((cuts >= cut) & (cuts <= (cut if one_hot else high)), own, 0)
-    return sums
+            codes = load(lines, (SPARE, (i - parts[0, START]) * WIDTH))
+            right = (codes < floors) | (codes > cuts)
+            ones += where(right, 0, fill(lines[line, i]))
+            others += where(right, 0, fill(lines[other, i]))
+    if column is not None:
+        low, high, one_hot = column
+        if not one_hot and (high - low + 1) * (end - start + 40) > WIDTH * (end - start):
+            for i in places(start, end):
+                right = cuts < lines[code, i]
+                ones += where(right, 0, fill(lines[line, i]))
+                others += where(right, 0, fill(lines[other, i]))
+            return ones, others
+        # With few codes and many rows, lanes are better spent on rows.
+        for cut in range(low, high + 1):
+            at, one, another = start, fill(np.int32(0)), fill(np.int32(0))
+            while at + WIDTH < end:
+                same = load(lines, (code, at)) == cut
+                one += where(same, load(lines, (line, at)), 0)
+                another += where(same, load(lines, (other, at)), 0)
+                at += WIDTH
+            same = within(lines, at, end) & (load(lines, (code, at)) == cut)
+            one += where(same, load(lines, (line, at)), 0)
+            another += where(same, load(lines, (other, at)), 0)
+            left = (cuts >= cut) & (cuts <= (cut if one_hot else high))
+            ones += where(left, fill(total(one)), 0)
+            others += where(left, fill(total(another)), 0)
+    return ones, others
+
+
+@inlined_part
+def _sides(node: Node, p: int, sums: Any) -> tuple[Any, Any]:
+    return double(sums), node.parts[p, TOTAL] - double(sums)
 
 
 @inlined_part
 def _scores(
     node: Node, n_parts: int, cuts: Any, column: tuple[int, int, bool] | None, floors: Any
 ) -> tuple[Any, Any]:
-    """As fractions, of which an empty side makes 0 / 0. That beats nothing.
-
-    The cuts are all of one `column`, or else each of its own, whose left side starts at `floors`.
-    """
-    lines, parts = node.lines, node.parts
-    left_weight = right_weight = left_squares = right_squares = fill(0.0)
-    for p in places(0, n_parts):
-        line, start, end = unsigned(parts[p, LINE]), parts[p, START], parts[p, END]
-        sums = fill(np.int32(parts[p, BELOW]))
-        if column is not None:
-            sums = sums + _left_sums(lines, line, start, end, cuts, column[0], column[1], column[2])
-        if floors is not None:
-            for i in places(start, end):
-                codes = load(lines, (SPARE, (i - parts[0, START]) * WIDTH))
-                sums = sums + where((codes < floors) | (codes > cuts), 0, fill(lines[line, i]))
-        left, right = double(sums), double(parts[p, TOTAL] - sums)
-        if line & ~COPY == AMOUNT:
-            left_squares, right_squares = left * left, right * right
-        elif line & ~COPY == ONE:
-            enough = minimum(left, right) >= node.min_samples_leaf
-            left_squares = where(enough, left_squares, np.nan)
-        else:
-            weight = node.class_weight[unsigned(parts[p, CLASS])]
+    """As fractions, of which an empty side makes 0 / 0. That beats nothing."""
+    counted = unsigned(n_parts - (node.min_samples_leaf > 1))
+    if node.regression:
+        weights, amounts = _left_sums(node, unsigned(0), unsigned(1), cuts, column, floors)
+        left_weight, right_weight = _sides(node, unsigned(0), weights)
+        left, right = _sides(node, unsigned(1), amounts)
+        left_squares, right_squares = left * left, right * right
+    else:
+        left_weight = right_weight = left_squares = right_squares = fill(0.0)
+        for p in places(0, counted):
+            left, right = _sides(node, p, _left_sums(node, p, p, cuts, column, floors)[0])
+            weight = node.class_weight[unsigned(node.parts[p, CLASS])]
             left, right = left * weight, right * weight
             left_weight, right_weight = left_weight + left, right_weight + right
             left_squares, right_squares = left_squares + left * left, right_squares + right * right
-    return left_squares * right_weight + right_squares * left_weight, left_weight * right_weight
+    top = left_squares * right_weight + right_squares * left_weight
+    bottom = left_weight * right_weight
+    if node.min_samples_leaf > 1:
+        rows = _left_sums(node, counted, counted, cuts, column, floors)[0]
+        enough = minimum(rows, node.parts[counted, TOTAL] - rows) >= node.min_samples_leaf
+        top = where(enough, top, np.nan)
+    return top, bottom
 
 
 @part

@@ -12,7 +12,7 @@ import numpy as np
 from fsbench.arrays import Floats, Ints
 from fsbench.engines.trees.table import Codes, RankedRows
 from fsbench.jit.lanes import WIDTH, bits, count_bits, fill, load, store, store_chosen, total, where
-from fsbench.jit.parts import inlined_part, part
+from fsbench.jit.parts import inlined_part
 
 signed = cast(Callable[[Any], int], np.int64)
 """For constants that are passed on: Numba compiles a routine anew for each plain int."""
@@ -77,11 +77,11 @@ def describe(table: RankedRows, node: Node, start: int, end: int) -> Summary:
     n_classes, weight, squares, mean, unit = signed(0), 0.0, 0.0, 0.0, 0.0
     while at < end:
         label = unsigned(table.label[np.uint32(lines[TRAINING, unsigned(at)])])
-        first, sums, count = at, fill(np.int32(0)), WIDTH
-        while count == WIDTH:
-            same = within(lines, at, end) & (load(lines, (TRAINING, at)) < table.class_ends[label])
-            sums, count = sums + where(same, load(lines, (WEIGHT, at)), 0), count_bits(bits(same))
-            at += count
+        first, sums, class_end = at, fill(np.int32(0)), table.class_ends[label]
+        while at + WIDTH < end and lines[TRAINING, unsigned(at + WIDTH)] < class_end:
+            sums, at = sums + load(lines, (WEIGHT, at)), at + WIDTH
+        same = within(lines, at, end) & (load(lines, (TRAINING, at)) < class_end)
+        sums, at = sums + where(same, load(lines, (WEIGHT, at)), 0), at + count_bits(bits(same))
         _set_part(parts, n_classes, WEIGHT, first, at, signed(total(sums)))
         parts[n_classes, CLASS], own = label, total(sums) * node.class_weight[label]
         n_classes, weight, squares = n_classes + 1, weight + own, squares + own * own
@@ -113,23 +113,26 @@ def gather(codes: Codes, feature: int, lines: Codes, line: int, start: int, end:
         lines[CODE, i] = codes[unsigned(feature), np.uint32(lines[line, i])]
 
 
-@part
+@inlined_part
 def partition(lines: Codes, line: int, start: int, end: int, low: int, high: int) -> int:
     """Move the items whose CODE is from `low` to `high` to the front, and return where they end.
 
     Both sides keep their order.
     """
     following, at, middle, moved = load(lines, (line, end)), start, start, 0
-    while at < end:
+    while True:
         codes, items = load(lines, (CODE, at)), load(lines, (line, at))
-        ours, left = bits(within(lines, at, end)), bits((codes >= low) & (codes <= high))
-        store_chosen(lines, (line, middle), items, ours & left)
+        left = bits(within(lines, at, end) & (codes >= low) & (codes <= high))
+        store_chosen(lines, (line, middle), items, left)
+        at, middle = at + WIDTH, middle + count_bits(left)
+        if at >= end:  # The last block needs no detour, and most nodes have no other.
+            break
         store_chosen(lines, (SPARE, moved), items, ~left)
-        middle, moved = middle + count_bits(ours & left), moved + count_bits(~left & ours)
-        at += WIDTH
+        moved += WIDTH - count_bits(left)
     at = 0
     while at < moved:
         store(lines, (line, middle + at), load(lines, (SPARE, at)))
         at += WIDTH
+    store_chosen(lines, (line, middle + moved), items, ~left)
     store(lines, (line, end), following)
     return middle
