@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from fsbench.analysis.floors import floors
+from fsbench.analysis.floors import floor_evidence, floors
 from fsbench.analysis.measures import Measure, measured
 from fsbench.analysis.pairs import pairwise_tests, seen_from_both_sides
 from fsbench.analysis.ranks import MeanRanks, rank_selectors
-from fsbench.analysis.runs import grouped
+from fsbench.analysis.runs import CASE, grouped
 from fsbench.analysis.significance import TestChoice
 from fsbench.analysis.summaries import summarise
 from fsbench.analysis.ties import TOLERANCE
@@ -28,7 +28,7 @@ class Comparison:
     floors: dict[str, float]
     """By data set, the measure with no features, where it has such a value."""
     runs: pd.DataFrame
-    """Those that have the measure, with it as `value`."""
+    """As `measured` has them, with their `origin`, `n_features` and floors."""
 
     @cached_property
     def ranking(self) -> MeanRanks | None:
@@ -94,7 +94,8 @@ def compare_selectors(
     """One comparison for each classifier that has the measure."""
     if control is not None and control not in (labels := list(runs["selector"].unique())):
         raise unknown("control", control, labels)
-    every, runs = runs, measured(runs, measure)
+    lowest = runs.filter([*CASE, *floor_evidence(measure)])
+    runs = measured(runs, measure, "origin", "n_features", *floor_evidence(measure))
     summary = summarise(runs, measure)
     score = measure.sign * summary["mean"]
     top = score.groupby([summary[key] for key in ("dataset", "classifier", "basis")]).transform(
@@ -109,9 +110,7 @@ def compare_selectors(
             control,
             rows,
             pairs[pairs["classifier"] == classifier],
-            floors(
-                every.filter(regex="^dataset$|floor")[every["classifier"] == classifier], measure
-            ),
+            floors(lowest[lowest["classifier"] == classifier], measure),
             runs if len(rows) == len(summary) else runs[runs["classifier"] == classifier],
         )
         for (classifier,), rows in grouped(summary, ["classifier"])

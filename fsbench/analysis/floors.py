@@ -15,6 +15,17 @@ def floor_column(measure: Measure) -> str | None:
     return plain_name(measure.name).replace("test_", "floor_", 1) if measure.is_held_out else None
 
 
+def floor_evidence(measure: Measure) -> list[str]:
+    """The columns that `floors` and `cases_at_floor` read."""
+    both = measure, _stand_in(measure)
+    return list({name for it in both for name in (it.name, floor_column(it)) if name})
+
+
+def _stand_in(measure: Measure) -> Measure:
+    """The RMSE gives the same verdict on each split as R², without its long tail."""
+    return MEASURES["test_rmse"] if measure.name == "test_r2" else measure
+
+
 def floors(runs: pd.DataFrame, measure: Measure) -> dict[str, float]:
     """By data set, the mean over its splits. Another tool's runs have none."""
     if (column := floor_column(measure)) is None or column not in runs:
@@ -25,8 +36,7 @@ def floors(runs: pd.DataFrame, measure: Measure) -> dict[str, float]:
 
 def series_beats_floor(series: pd.DataFrame, measure: Measure, alpha: float = ALPHA) -> bool:
     """By the test that `select` uses; or, where none can be made, by the mean."""
-    if measure.name == "test_r2":  # The same verdict on each split, without R²'s long tail.
-        measure = MEASURES["test_rmse"]
+    measure = _stand_in(measure)
     columns, first = [measure.name, floor_column(measure)], series.iloc[0]
     by_split = series.groupby("split")[columns].mean().dropna().to_numpy().T
     metric = METRICS.get(str(columns[1]).removeprefix("floor_"))

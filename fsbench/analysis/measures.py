@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from fsbench.analysis.runs import EFFORTS, SERIES, TRAITS
+from fsbench.analysis.runs import EFFORTS, PAIRING, SERIES, TRAITS
 from fsbench.errors import FsbenchError, unknown
 from fsbench.metrics import METRICS, Metric
 from fsbench.reading.rules import tidy
@@ -247,17 +247,22 @@ def check_units(runs: pd.DataFrame, measure: Measure) -> None:
 
 
 def available_measures(runs: pd.DataFrame) -> list[str]:
-    numbers = runs.select_dtypes(["number", "bool"]).dropna(axis=1, how="all")
-    return [name for name in numbers.columns if not _NO_MEASURES.fullmatch(name)]
+    known = runs.select_dtypes(["number", "bool"]).notna().any()
+    return [name for name in known.index[known] if not _NO_MEASURES.fullmatch(name)]
 
 
-def measured(runs: pd.DataFrame, measure: Measure) -> pd.DataFrame:
-    """The runs that have this measure, with it as `value`. A miss is infinite."""
+def measured(runs: pd.DataFrame, measure: Measure, *besides: str) -> pd.DataFrame:
+    """The runs that have this measure, with it as `value`. A miss is infinite.
+
+    Of their many other columns, they keep those that comparing it takes, and any `besides`.
+    """
     value = runs[measure.name].astype(float)
     if measure.effort:
         value = value.fillna(float("inf"))
     takes_part = runs["searches"] | (not measure.of_search)
     if measure.name.endswith("seconds"):  # A ranking takes time too, though it makes no search.
         takes_part |= runs["selects"] & ~runs["certifies"]
-    runs, kept = runs.assign(value=value), value.notna() & takes_part
+    needed = {*SERIES, *TRAITS, *PAIRING, measure.name, measure.basis, measure.effort, *besides}
+    runs = runs[[name for name in runs if name in needed]].assign(value=value)
+    kept = value.notna() & takes_part
     return runs if kept.all() else runs[kept]

@@ -36,9 +36,9 @@ class _Sample:
     @cached_property
     def by_split(self) -> tuple[Ints, Floats]:
         """Runs that repeat a split are no new evidence about new rows, so they count as one."""
-        splits = np.unique(self.split)
-        if not self.held_out or len(splits) == len(self.split):
+        if not self.held_out or pd.Index(self.split).is_unique:
             return self.split, self.values
+        splits = np.unique(self.split)
         centre = np.mean if np.isfinite(self.values).all() else np.median
         return splits, np.array([centre(self.values[self.split == each]) for each in splits])
 
@@ -55,8 +55,7 @@ def pairwise_tests(
     pairs: list[tuple[str | int, ...]] = []
     samples = []
     batches: dict[tuple[Pairing, int, int], list[int]] = defaultdict(list)
-    needed = [*CASE, "selector", "split", "value", measure.basis, "held_out", "splits", "jackknife"]
-    for case, rivals in grouped(measured(runs, measure)[list(dict.fromkeys(needed))], CASE):
+    for case, rivals in grouped(measured(runs, measure), CASE):
         series = dict(_samples(rivals, measure))
         for first, second in matches(series, control):
             if series[first].basis == series[second].basis:

@@ -116,8 +116,9 @@ def _tell_apart(runs: pd.DataFrame, column: str, within: tuple[str, ...] = ()) -
     """Add the first source's name to each label that has several meanings, and list those."""
     keys, identity = [*within, column], f"{column}_id"
     labels = runs[column][runs.groupby(keys)[identity].transform("nunique") > 1].unique()
-    source = runs.groupby([*keys, identity])["source"].transform("first")
-    runs[column] = runs[column].mask(runs[column].isin(labels), runs[column] + " (" + source + ")")
+    if len(labels):
+        source = runs.groupby([*keys, identity])["source"].transform("first")
+        runs.loc[runs[column].isin(labels), column] += " (" + source + ")"
     return ", ".join(labels)
 
 

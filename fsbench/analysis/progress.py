@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -30,12 +31,14 @@ def convergence(runs: pd.DataFrame, effort: str) -> pd.DataFrame:
     A run that has ended keeps its last value.
     """
     curves = []
-    for key, series in grouped(measured(runs, MEASURES[effort]), [*SERIES, "criterion"]):
+    searches = measured(runs, MEASURES[effort], "criterion", "trace")
+    for key, series in grouped(searches, [*SERIES, "criterion"]):
         traces = series["trace"].tolist()
-        moments = np.array([it for trace in traces for it in getattr(trace, effort)])
-        gains = np.diff([it for trace in traces for it in trace.quality], prepend=0)
-        firsts = np.cumsum([0, *(len(trace.quality) for trace in traces[:-1])])
-        gains[firsts] = [trace.quality[0] for trace in traces]
+        entries = [getattr(trace, effort) for trace in traces]
+        moments = np.array(list(chain.from_iterable(entries)))
+        quality = np.fromiter(chain.from_iterable(trace.quality for trace in traces), float)
+        gains, firsts = np.diff(quality, prepend=0), np.cumsum([0, *map(len, entries[:-1])])
+        gains[firsts] = quality[firsts]
         start = moments[firsts].max()
         end = max(series[effort].max(), moments.max())
         steps = np.unique(np.geomspace(start + 1, end + 1, CURVE_POINTS).round()) - 1

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+lazy from scipy import stats
 
 from fsbench.analysis.bayes import BAYES_COLUMNS, FEWEST_DATASETS, signed_rank, verdicts
 from fsbench.analysis.measures import Measure
 from fsbench.analysis.pairs import judged, matches
 from fsbench.analysis.runs import grouped
 from fsbench.analysis.significance import ALPHA, Pairing, compare_samples
-from fsbench.analysis.ties import settled
+from fsbench.analysis.ties import ranked, settled
 from fsbench.arrays import Floats
 from fsbench.metrics import ratio
 
@@ -65,7 +65,7 @@ def rank_selectors(
         return None
     means = summary.pivot(index="dataset", columns="selector", values="mean")
     scores = settled(means.loc[datasets, selectors].to_numpy())
-    ranks = stats.rankdata(-measure.sign * scores, axis=1)
+    ranks = ranked(-measure.sign * scores)
     friedman_p = None
     if len(selectors) > 2:
         friedman_p = float(stats.friedmanchisquare(*ranks.T).pvalue) if np.ptp(ranks) else 1.0

@@ -1,6 +1,7 @@
 """What can be said of a series' subsets without a model: how steady, and how true they are."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -52,6 +53,6 @@ def nogueira(masks: Masks) -> Floats:
 def masks_of(subsets: Sequence[list[int]], facts: DatasetFacts) -> Masks:
     """From 1-based features."""
     masks = np.zeros((len(subsets), len(facts.features)), dtype=bool)
-    rows = np.repeat(np.arange(len(subsets)), [len(subset) for subset in subsets])
-    masks[rows, [feature - 1 for subset in subsets for feature in subset]] = True
+    rows = np.repeat(np.arange(len(subsets)), list(map(len, subsets)))
+    masks[rows, np.fromiter(chain.from_iterable(subsets), int) - 1] = True
     return masks

@@ -19,14 +19,21 @@ CASE = ["dataset", "classifier"]
 SERIES = [*CASE, "selector"]
 EFFORTS = ["evaluations", "iterations", "seconds"]
 TRAITS = ["selects", "searches", "certifies", "reference"]
+PAIRING = ["split", "held_out", "splits", "jackknife"]
+"""What decides the test between two series."""
 _FIRST_COLUMNS = [
     *(*SERIES, "run", "features", "n_features", "search_score", "search_accuracy", "test_accuracy"),
     *("evaluations", "distinct_evaluations", "seconds", "reached_best"),
     *(f"{effort}_to_best" for effort in EFFORTS),
     "fitness",
 ]
-_OPTIONAL = ["scoring_seconds", "redundancy"]
-_RECORDED = [name for name in Record.model_fields if name not in ("test_accuracy", "order")]
+_NUMBERS: dict[object, type] = {bool: bool, int: int, float: float, float | None: float}
+_RECORDED = {
+    name: _NUMBERS.get(field.annotation, object)
+    for name, field in Record.model_fields.items()
+    if name not in ("test_accuracy", "order")
+}
+"""With their types, which pandas would take long to infer."""
 
 
 def runs_table(results: Results) -> pd.DataFrame:
@@ -62,9 +69,10 @@ def measure_runs(results: Results, scored: bool = True) -> pd.DataFrame:
 
     Unless `scored`, only the study's own metric is derived from decision scores.
     """
-    manifest, records, series = results.manifest, results.records, results.by_series()
-    runs = pd.DataFrame(list(map(attrgetter(*_RECORDED), records)), columns=_RECORDED)
-    runs = runs.astype(dict.fromkeys(SERIES, str) | dict.fromkeys(_OPTIONAL, float))
+    manifest, series = results.manifest, results.by_series
+    rows = map(attrgetter(*_RECORDED), results.records)
+    runs = pd.DataFrame(np.fromiter(rows, list(_RECORDED.items()), len(results.records)))
+    runs = runs.astype(dict.fromkeys(SERIES, str))
     runs = runs.rename(columns={"held_out": "assessment"})
     runs = runs.merge(_designs(manifest, series), on=SERIES, how="left")
     derived = _figures(
@@ -75,7 +83,7 @@ def measure_runs(results: Results, scored: bool = True) -> pd.DataFrame:
         redundancy=runs["redundancy"].where(runs["selects"].astype(bool)),
         n_features=list(map(len, runs["features"])),
         split=(runs["run"] % runs["split_count"]).fillna(runs["run"]).astype(int),
-        fitness=(1 - runs["quality"].astype(float)).round(10),
+        fitness=(1 - runs["quality"]).round(10),
     )
     ends = np.array(list(map(_arrival, runs["trace"])), float).reshape(-1, 1 + len(EFFORTS))
     runs["best_seen"] = ends[:, 0]

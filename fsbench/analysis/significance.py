@@ -8,10 +8,11 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtr, stdtrit
+lazy from scipy import stats
 lazy from statsmodels.stats.diagnostic import lilliefors
 
-from fsbench.analysis.ties import differences, settled
+from fsbench.analysis.ties import differences, ranked, settled
 from fsbench.arrays import Floats, Masks
 from fsbench.evaluation.estimate import ALPHA as ALPHA
 
@@ -50,7 +51,7 @@ def compare_samples(a: Floats, b: Floats, design: Pairing, test: TestChoice) -> 
         return pd.DataFrame({"test": TOO_FEW, "larger": 0}, index=range(len(a)))
     pooled = settled(np.hstack([a, b]))
     missed = np.isinf(pooled.max(axis=1))
-    pooled[missed] = stats.rankdata(pooled[missed], axis=1)
+    pooled[missed] = ranked(pooled[missed])
     a, b = np.hsplit(pooled, [a.shape[1]])
 
     overlap = design.overlap if test == "auto" else 0.0
@@ -129,8 +130,8 @@ def _t_test(
     error, varies = np.sqrt(variance), variance > 0
     t = np.divide(np.abs(gap), error, out=np.zeros(len(gap)), where=varies)
     constant = 0.0 if exact_p < ALPHA else exact_p
-    p = np.where(varies | (gap == 0), 2 * stats.t.sf(t, freedom), constant)
-    margin = stats.t.isf(ALPHA / 2, freedom) * error
+    p = np.where(varies | (gap == 0), 2 * stdtr(freedom, -t), constant)
+    margin = -stdtrit(freedom, ALPHA / 2) * error
     interval = {"difference": gap, "low": gap - margin, "high": gap + margin}
     spread = {"error": error, "freedom": freedom, "believed": varies | (exact_p < ALPHA)}
     return pd.DataFrame({"test": name, "p_value": p, **interval, **spread, "smallest_p": 0.0})
@@ -159,7 +160,7 @@ def _signed_rank_p(gaps: Floats) -> float:
         exact = len(gaps) <= 50 and len(np.unique(np.abs(gaps))) == len(gaps)
         return float(stats.wilcoxon(gaps, method="exact" if exact else "approx").pvalue)
     # Every choice of signs, as SciPy would try them where there are ties, but in far less time.
-    ranks, sums = stats.rankdata(np.abs(gaps)), np.zeros(1)
+    ranks, sums = ranked(np.abs(gaps)[None])[0], np.zeros(1)
     for rank in ranks:
         sums = np.concatenate([sums - rank, sums + rank])
     return float(np.mean(np.abs(sums) >= abs(np.sign(gaps) @ ranks)))
@@ -179,14 +180,14 @@ def _rank_sum(a: Floats, b: Floats) -> Floats:
 
 def _cliffs_delta(a: Floats, b: Floats) -> Floats:
     n, m = a.shape[1], b.shape[1]
-    rank_sum = stats.rankdata(np.hstack([a, b]), axis=1)[:, :n].sum(axis=1)
+    rank_sum = ranked(np.hstack([a, b]))[:, :n].sum(axis=1)
     delta: Floats = (2 * rank_sum - n * (n + m + 1)) / (n * m)
     return delta
 
 
 def _matched_rank_biserial(gaps: Floats) -> Floats:
     """The signed share of the rank sum. Tied pairs keep their ranks, and so dilute it."""
-    ranks = stats.rankdata(np.abs(gaps), axis=1)
+    ranks = ranked(np.abs(gaps))
     effect: Floats = (np.sign(gaps) * ranks).sum(axis=1) / ranks.sum(axis=1)
     return effect
 

@@ -35,7 +35,7 @@ def representative_subsets(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFra
     rows, so their scores do not compare, and it is the most typical one.
     """
     rows = []
-    for key, series in grouped(runs, SERIES):
+    for key, series in grouped(runs[[*SERIES, "features", "n_features", "quality"]], SERIES):
         facts = manifest.datasets[key[0]]
         masks = masks_of(list(series["features"]), facts)
         run = most_typical(masks) if manifest.holds_out else _best(series)

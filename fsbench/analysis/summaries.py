@@ -91,7 +91,8 @@ def savings(runs: pd.DataFrame, control: str) -> pd.DataFrame:
 
 def beside_published(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     """Per published figure that has runs here: its series, `measure`, `published` and `ours`."""
-    ours = runs.groupby(SERIES, sort=False, as_index=False).mean(numeric_only=True)
+    wanted = runs.loc[:, runs.columns.isin([*SERIES, *manifest.published])]
+    ours = wanted.groupby(SERIES, sort=False, as_index=False).mean(numeric_only=True)
     if manifest.control:
         ours = ours.merge(savings(runs, manifest.control), on=SERIES, how="left")
     published = pd.DataFrame(

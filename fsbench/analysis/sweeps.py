@@ -23,7 +23,7 @@ def sensitivity(
     relative to it.
     """
     means = (
-        measured(runs, measure)
+        measured(runs, measure, "fitness", "n_features")
         .rename(columns={column: "entry"})
         .groupby(["dataset", "entry"], sort=False, as_index=False)
         .agg(mean=("value", "mean"), fitness=("fitness", "mean"), n_features=("n_features", "mean"))

@@ -30,11 +30,12 @@ def figures(
 
 def jackknife(records: Sequence[Record], facts: DatasetFacts) -> dict[str, Floats]:
     """Where all runs hold out the same rows: their mean figures without each part of those."""
-    assessed = [record.held_out for record in records if record.held_out]
-    if not (assessed and assessed[0].parts and unpack(assessed[0].parts).any()):
+    first = next((record.held_out for record in records if record.held_out), None)
+    if not (first and first.parts and unpack(first.parts).any()):
         return {}
+    assessed = [record.held_out for record in records if record.held_out]
     whole = _outcomes(assessed, facts, scored=True)
-    part = np.tile(unpack(assessed[0].parts), len(assessed))
+    part = np.tile(unpack(first.parts), len(assessed))
     rests = [
         _figures({ending: rows.take(part != left) for ending, rows in whole.items()}, facts)
         for left in np.unique(part)

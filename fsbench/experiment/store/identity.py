@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from hashlib import blake2b
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -48,9 +49,12 @@ class Identity:
         }
 
     def key(self, *parts: Part) -> str:
-        """Equal for two series if, and only if, they are alike in these parts."""
+        """Equal for two series if, and only if, they are alike in these parts.
+
+        It is a digest, since tables repeat it for every run.
+        """
         stated = [{k: v for k, v in self.parts[part].items() if v is not None} for part in parts]
-        return json.dumps(stated, sort_keys=True)
+        return blake2b(json.dumps(stated, sort_keys=True).encode(), digest_size=8).hexdigest()
 
     def changes_since(self, old: Identity, *parts: Part) -> Iterator[str]:
         for part in parts:

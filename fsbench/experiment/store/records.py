@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, Literal, Self
@@ -252,6 +253,9 @@ class Record(Stored):
         return self.dataset, self.classifier, self.selector, self.run
 
 
+_series_of = attrgetter("dataset", "classifier", "selector")
+
+
 @dataclass(frozen=True)
 class Results:
     """A results folder as read: records in the manifest's order of series, then by run."""
@@ -263,7 +267,7 @@ class Results:
     def of(cls, manifest: Manifest, records: list[Record]) -> Self:
         """From records in any order. Of two for the same run, the first counts."""
         places = {series.key: place for place, series in enumerate(manifest.series)}
-        unique = {(places[record.key[:3]], record.run): record for record in reversed(records)}
+        unique = {(places[_series_of(record)], record.run): record for record in reversed(records)}
         return cls(manifest, [unique[place] for place in sorted(unique)])
 
     def only(self, wanted: Callable[[Series], bool]) -> Results:
@@ -280,10 +284,12 @@ class Results:
             for labels in [{key[place] for key in kept}]
         }
         manifest = self.manifest.model_copy(update={**update, "series": series})
-        return Results(manifest, [each for each in self.records if each.key[:3] in kept])
+        return Results(manifest, [each for each in self.records if _series_of(each) in kept])
 
+    @cached_property
     def by_series(self) -> dict[tuple[str, str, str], list[Record]]:
+        """Of those that have runs."""
         grouped: dict[tuple[str, str, str], list[Record]] = defaultdict(list)
-        for key, records in groupby(self.records, attrgetter("dataset", "classifier", "selector")):
+        for key, records in groupby(self.records, _series_of):
             grouped[key] += records
-        return grouped
+        return dict(grouped)

@@ -69,7 +69,7 @@ def verify(rerun: Results, reference: Results) -> Verification:
 
 
 def _by_series(results: Results) -> dict[tuple[str, str, str], _Runs]:
-    manifest, records = results.manifest, results.by_series()
+    manifest, records = results.manifest, results.by_series
     return {
         series.key: _Runs(manifest, series, _facts(records.get(series.key, []), manifest))
         for series in manifest.series

@@ -113,8 +113,8 @@ def _old_figures(manifest: Manifest) -> Iterator[str]:
 
 
 def missing(results: Results) -> Iterator[str]:
-    manifest, done = results.manifest, results.by_series()
-    gaps = {each.key: each.runs - len(done[each.key]) for each in manifest.series}
+    manifest, done = results.manifest, results.by_series
+    gaps = {each.key: each.runs - len(done.get(each.key, [])) for each in manifest.series}
     gaps = {key: gap for key, gap in gaps.items() if gap > 0}
     if gaps:
         planned = counted(sum(each.runs for each in manifest.series), "planned run")
