@@ -135,4 +135,4 @@ def partition(lines: Codes, line: int, start: int, end: int, low: int, high: int
         at += WIDTH
     store_chosen(lines, (line, middle + moved), items, ~left)
     store(lines, (line, end), following)
-    return middle
+    return signed(middle)
