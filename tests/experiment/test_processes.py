@@ -4,10 +4,8 @@ import os
 import random
 import signal
 import socket
-import subprocess
-import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import pandas as pd
 import psutil
@@ -60,18 +58,10 @@ def study(tmp_path):
     write_study(tmp_path)
 
 
-@contextmanager
-def started(folder, *arguments, **options):
-    with subprocess.Popen(
-        [sys.executable, "-m", *map(str, arguments)],
-        cwd=folder, stdout=subprocess.DEVNULL, text=True, start_new_session=True,
-        **{"stderr": subprocess.PIPE, **options},
-    ) as process:  # fmt: skip
-        try:
-            yield process
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+@pytest.fixture
+def started(tmp_path, launcher):
+    """Starts the study."""
+    return lambda *options: launcher.started(["-m", "fsbench", *RUN, *map(str, options)], tmp_path)
 
 
 def until(condition):
@@ -103,10 +93,10 @@ def is_gone(process):
 
 
 def test_kill_9_at_seeded_moments_loses_no_run_and_leaves_no_worker(
-    tmp_path, unbroken, fsbench_command
+    tmp_path, started, unbroken, fsbench_command
 ):
     for moment in sorted(random.Random(0).sample(range(1, 120), 3)):
-        with started(tmp_path, "fsbench", *RUN, "--jobs", 2) as process:
+        with started("--jobs", 2) as process:
             until(lambda: stored(tmp_path) >= moment and workers_of(process))  # noqa: B023
             children = psutil.Process(process.pid).children(recursive=True)
             process.kill()
@@ -128,28 +118,29 @@ def test_kill_9_at_seeded_moments_loses_no_run_and_leaves_no_worker(
     ],
 )
 def test_a_signal_stops_the_study_and_says_how_to_resume(
-    tmp_path, unbroken, fsbench_command, number, jobs, moment
+    tmp_path, started, unbroken, fsbench_command, number, jobs, moment
 ):
-    with started(tmp_path, "fsbench", *RUN, "--jobs", jobs) as process:
+    with started("--jobs", jobs) as process:
         until(lambda: stored(tmp_path) >= moment and (jobs == 1 or workers_of(process)))
         time.sleep(0.1)
         children = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, number)  # As a terminal does, to the workers too.
-        _, errors = process.communicate(timeout=20)
+        process.wait(20)
         until(lambda: all(map(is_gone, children)))
     assert process.returncode == 130 and stored(tmp_path) < len(unbroken)
+    errors = process.stderr
     assert "same command" in errors and "Traceback" not in errors and "Warning" not in errors
     fsbench_command(*RUN)
     assert stored_rows(tmp_path).equals(unbroken)
 
 
-def test_a_dead_worker_is_replaced(tmp_path, unbroken):
-    with started(tmp_path, "fsbench", *RUN, "--jobs", 2) as process:
+def test_a_dead_worker_is_replaced(tmp_path, started, unbroken):
+    with started("--jobs", 2) as process:
         for moment in (10, 60):
             until(lambda: stored(tmp_path) >= moment)  # noqa: B023
             workers_of(process)[0].kill()
-        _, errors = process.communicate(timeout=120)
-    assert process.returncode == 0 and "Traceback" not in errors, errors
+        process.wait(120)
+    assert process.returncode == 0 and "Traceback" not in process.stderr, process.stderr
     assert stored_rows(tmp_path).equals(unbroken)
 
 
@@ -191,11 +182,11 @@ class Forking(Genetic):
 
 
 @pytest.mark.parametrize("fork", ["os.fork", "ctypes.PyDLL(None).fork"])
-def test_a_death_is_noticed_even_if_the_worker_has_forked(tmp_path, fork):
+def test_a_death_is_noticed_even_if_the_worker_has_forked(tmp_path, started, fork):
     (tmp_path / "forking.py").write_text(FORKING.format(fork=fork))
     study = STUDY | {"datasets": ["iris"], "selectors": ["forking.py:Forking"], "runs": 1}
     (tmp_path / "study.toml").write_text(toml(study))
-    with started(tmp_path, "fsbench", *RUN, "--jobs", 2) as process:
+    with started("--jobs", 2) as process:
         assert process.wait(60) == 0 and stored(tmp_path) == 1
         if fork == "os.fork":  # Python hears nothing of a fork in C.
             with suppress(psutil.NoSuchProcess):
@@ -218,19 +209,19 @@ def free_port():
         return listener.getsockname()[1]
 
 
-@contextmanager
-def dask(folder, kind, *arguments, **options):
-    folder.mkdir(exist_ok=True)
-    local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    own = ("--nthreads", 1, "--no-nanny") if kind == "worker" else ()
-    with started(
-        folder, "dask", kind, *arguments, *local, *own, stderr=subprocess.DEVNULL, **options
-    ) as process:
-        yield process
+@pytest.fixture
+def dask(launcher):
+    def start(folder, kind, *arguments):
+        folder.mkdir(exist_ok=True)
+        local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+        own = ("--nthreads", 1, "--no-nanny") if kind == "worker" else ()
+        return launcher.started(["-m", "dask", kind, *map(str, [*arguments, *local, *own])], folder)
+
+    return start
 
 
 @pytest.fixture
-def scheduler(tmp_path_factory):
+def scheduler(tmp_path_factory, dask):
     port = free_port()
     with dask(tmp_path_factory.mktemp("scheduler"), "scheduler", "--port", port):
         yield f"tcp://127.0.0.1:{port}"
@@ -243,51 +234,56 @@ def wait_for_workers(address, count):
         client.wait_for_workers(count, timeout=60)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path, unbroken, scheduler):
+def test_a_cluster_that_loses_a_worker_gives_the_same_rows(
+    tmp_path, started, dask, unbroken, scheduler
+):
     with (
         dask(tmp_path / "a", "worker", scheduler) as doomed,
         dask(tmp_path / "b", "worker", scheduler),
     ):
         wait_for_workers(scheduler, 2)
-        with started(tmp_path, "fsbench", *RUN, "--scheduler", scheduler) as process:
+        with started("--scheduler", scheduler) as process:
             until(lambda: stored(tmp_path) >= 40)
             (tmp_path / "slow.py").unlink()  # Workers never read the client's files.
             doomed.kill()
             assert stored(tmp_path) < len(unbroken)
-            _, errors = process.communicate(timeout=120)
-    assert process.returncode == 0 and "Traceback" not in errors, errors
+            process.wait(120)
+    assert process.returncode == 0 and "Traceback" not in process.stderr, process.stderr
     assert stored(tmp_path) == len(unbroken) and stored_rows(tmp_path).equals(unbroken)
 
 
-def test_a_cluster_that_loses_every_worker_carries_on_with_the_next(tmp_path, unbroken, scheduler):
+def test_a_cluster_that_loses_every_worker_carries_on_with_the_next(
+    tmp_path, started, dask, unbroken, scheduler
+):
     with dask(tmp_path / "a", "worker", scheduler) as doomed:
         wait_for_workers(scheduler, 1)
-        with started(tmp_path, "fsbench", *RUN, "--scheduler", scheduler) as process:
+        with started("--scheduler", scheduler) as process:
             until(lambda: stored(tmp_path) >= 100)
             doomed.kill()
-            assert any("Waiting for one" in line for line in process.stderr)
+            until(lambda: "Waiting for one" in process.stderr)
             with dask(tmp_path / "b", "worker", scheduler):
-                _, errors = process.communicate(timeout=60)
-    assert process.returncode == 0 and "Traceback" not in errors, errors
+                process.wait(60)
+    assert process.returncode == 0 and "Traceback" not in process.stderr, process.stderr
     assert stored(tmp_path) == len(unbroken) and stored_rows(tmp_path).equals(unbroken)
 
 
-def test_a_lost_scheduler_is_named(tmp_path):
+def test_a_lost_scheduler_is_named(tmp_path, started, dask):
     address = f"tcp://127.0.0.1:{(port := free_port())}"
     with (
         dask(tmp_path / "s", "scheduler", "--port", port) as doomed,
         dask(tmp_path / "a", "worker", address),
     ):
         wait_for_workers(address, 1)
-        with started(tmp_path, "fsbench", *RUN, "--scheduler", address) as process:
+        with started("--scheduler", address) as process:
             until(lambda: stored(tmp_path) >= 10)
             doomed.kill()
-            _, errors = process.communicate(timeout=60)
-    assert process.returncode == 1 and "Traceback" not in errors, errors
-    assert f"Lost the Dask scheduler at {address}" in errors and "resume" in errors
+            process.wait(60)
+    assert process.returncode == 1 and "Traceback" not in process.stderr, process.stderr
+    assert f"Lost the Dask scheduler at {address}" in process.stderr
+    assert "resume" in process.stderr
 
 
-def test_a_worker_with_another_version_is_named(tmp_path, scheduler, fsbench_command):
+def test_a_worker_with_another_version_is_named(tmp_path, dask, scheduler, fsbench_command):
     (tmp_path / "a").mkdir()
     (tmp_path / "a/age.py").write_text("import fsbench\nfsbench.__version__ = '0.0.1'\n")
     with dask(tmp_path / "a", "worker", scheduler, "--preload", "age.py"):
