@@ -1,8 +1,11 @@
 """A verdict on every column, and its reason."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -51,8 +54,11 @@ class Kept:
         leading, trials, metric = self.features[:MOST_LOSSES], self.trials, self.metric
         masks = [self.mask, *(self._flipped(feature) for feature in leading)]
         found = trials.subsets(self.model, masks)
-        scores = [Jackknife.of(it, trials.parts, metric) for it in found]
-        effects, columns = self._effects(len(leading)) if leading and found else [], []
+        calls: list[Callable[[], Any]] = [
+            partial(self._effects, len(leading)) if leading and found else list,
+            *(partial(Jackknife.of, it, trials.parts, metric) for it in found),
+        ]
+        (effects, *scores), columns = trials.side_by_side(call, calls), []
         for place, feature in enumerate(self.features):
             loss, effect = Estimate(math.nan, math.nan, math.nan), None
             if place + 1 < len(found):

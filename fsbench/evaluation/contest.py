@@ -23,16 +23,15 @@ class Contest:
         self._unit = trials.floor.run if len(trials.done) > 1 else trials.parts
         # An error counts as its share of the floor's, so that a tolerance means the same.
         self._scale = 1.0 if metric.higher_is_better else -1 / (trials.floor.pooled(metric) or 1.0)
-        self._quality: dict[Candidate, Floats] = {}
-        """With all held-out rows, and then without each unit of them."""
         self._credible: dict[Model, int] = {}
+        first = []
         for model in trials.done[0].offers:
             # Trials differ in how far down their orders they would go. The middle one decides.
             ordered = sorted(trials.done, key=lambda it: it.offers[model][1:3])
             middle = ordered[len(ordered) // 2]
             self._credible[model] = middle.offers[model].credible
-            for size in middle.offers[model].sizes(middle.included):
-                self._enter(Candidate(model, size))
+            first += [it for it in middle.candidates() if it.model is model]
+        self._quality = dict(zip(first, trials.side_by_side(self._rated, first), strict=True))
         best = {
             model: max(self._of(model), key=lambda it: self._quality[it][0])
             for model in self._credible
@@ -79,10 +78,11 @@ class Contest:
             (it for it in self._quality if it.model is model), key=lambda it: it.size or 0
         )
 
-    def _enter(self, candidate: Candidate) -> None:
+    def _rated(self, candidate: Candidate) -> Floats:
+        """Its quality with all held-out rows, and then without each unit of them."""
         found = Jackknife.of(self.trials.outcomes(candidate), self._unit, self.metric)
         scores = np.nan_to_num(np.r_[found.score, found.rests], nan=self.metric.undefined)
-        self._quality[candidate] = scores * self._scale
+        return np.asarray(scores * self._scale)
 
     def _error(self, one: Candidate, other: Candidate) -> float:
         lead = self._quality[one] - self._quality[other]
@@ -98,4 +98,4 @@ class Contest:
                 return
             if not self.trials.have_time_for(between := Candidate(model, (size + below) // 2)):
                 return
-            self._enter(between)
+            self._quality[between] = self._rated(between)

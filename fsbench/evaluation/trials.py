@@ -1,6 +1,6 @@
 """A selection on some rows, and how it predicts others with each model and at each size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -154,6 +154,12 @@ class Trials:
             Outcomes.joined(rows) if mask.any() else self.floor
             for mask, *rows in zip(masks, *found.values(), strict=True)
         ]
+
+    def side_by_side[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        """On every thread, and however late it is."""
+        return self._pace.within(1).all([partial(function, it) for it in items])
 
     def _each(self, function: Callable[[Any], Outcomes], items: Sequence[Any]) -> list[Outcomes]:
         return self._pace.within(len(self.done)).all([partial(function, it) for it in items])

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from fsbench.arrays import Floats
 from fsbench.errors import FsbenchError
 from fsbench.reading.rules import OTHER_MARK, number, plain_numbers
-from fsbench.reading.table import RawTable, Texts
+from fsbench.reading.table import Column, RawTable, Texts
 
 _DECISIVE_LEAD = 20_000
+_BLOCK_ROWS = 1000
 _MARKED = re.compile(r"^[^\w\n]{0,4}(\d[\d ]*[.,][\d.,]*)(?:[eE][-+]?\d+)?[^\d\n]{0,5}$", re.M)
 
 
@@ -38,10 +40,7 @@ def decimal_mark(table: RawTable) -> str:
     for column in table.columns:
         if abs(votes["."] - votes[","]) > _DECISIVE_LEAD:
             break
-        text = "\n".join(column.cells.tolist()) if column.is_text else ""
-        if "," not in text and "." not in text:
-            continue
-        for found in islice(_MARKED.finditer(text), 5 + 10_000 // len(table.columns)):
+        for found in islice(_marked(column), 5 + 10_000 // len(table.columns)):
             marks = [mark for mark in OTHER_MARK if number(found[1], mark) is not None]
             if len(marks) == 1:
                 votes[marks[0]] += 1
@@ -54,3 +53,11 @@ def decimal_mark(table: RawTable) -> str:
             "Say which the file uses for decimals: --decimal . or --decimal ,"
         )
     return max(OTHER_MARK, key=votes.__getitem__)
+
+
+def _marked(column: Column) -> Iterator[re.Match[str]]:
+    """The numbers that have a mark. Block by block, since the first few are enough."""
+    for start in range(0, len(column.cells) if column.is_text else 0, _BLOCK_ROWS):
+        text = "\n".join(column.cells[start : start + _BLOCK_ROWS].tolist())
+        if "," in text or "." in text:
+            yield from _MARKED.finditer(text)

@@ -51,9 +51,9 @@ def _sniff(text: str) -> str:
 
 
 def _grid(text: str, delimiter: str) -> Grid:
-    lines = text.removesuffix("\n").split("\n")
+    lines = text.split("\n")
     if '"' in text or delimiter == " ":
-        return Grid.of(_parsed(lines, delimiter), "line")
+        return Grid.of(_parsed(lines if lines[-1] else lines[:-1], delimiter), "line")
     # Without quotes, splitting does the same in half the time.
     return Grid.of(
         ((at, line.split(delimiter)) for at, line in enumerate(lines, 1) if line), "line"

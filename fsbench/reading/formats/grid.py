@@ -266,10 +266,10 @@ def _has_header(grid: Grid) -> bool:
 
 def _votes(grid: Grid) -> Counter[str]:
     """How the first row's cells compare with their columns, judged on a sample."""
-    cells = grid.cells if grid.cells.shape[1] <= 100 else grid.cells[:, np.r_[:50, -50:0]]
-    sample = cells[1 :: 1 + len(grid) // 500]
-    sample = sample[(sample != cells[0]).any(axis=1)]
-    return Counter(filter(None, map(_vote, cells[0], sample.T, strict=True)))
+    columns = np.s_[:] if grid.cells.shape[1] <= 100 else np.r_[:50, -50:0]
+    first, sample = grid.cells[0, columns], grid.cells[1 :: 1 + len(grid) // 500, columns]
+    sample = sample[(sample != first).any(axis=1)]
+    return Counter(filter(None, map(_vote, first, sample.T, strict=True)))
 
 
 def _vote(cell: str, below: Texts) -> str:
