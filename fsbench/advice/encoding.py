@@ -3,6 +3,7 @@
 import math
 import re
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 
 from fsbench.arrays import Ints
 from fsbench.data.dataset import Dataset
-from fsbench.data.preprocessing import Guards, commonest
+from fsbench.data.preprocessing import GAP, OTHER, Guards, commonest
 from fsbench.engines.libraries import told_apart
+from fsbench.reading.rules import unique_names
 
 _MOST_BINS = 255
 """scikit-learn's limit, which is also that of a feature's categories."""
@@ -34,8 +36,7 @@ def as_numbers(data: Dataset, scale: str, robust: bool) -> ColumnTransformer:
         guards = Guards.of(data, np.ones(data.n_rows, bool))
         low, high = (pd.Series(it[is_numeric], numeric) for it in (guards.low, guards.high))
         numbers.insert(0, _step(partial(pd.DataFrame.clip, lower=low, upper=high, axis=1)))
-        marked, categories = _names(data, guards.marked), [_coder(data, guards.common)]
-        values: list[Any] = [[*range(len(it)), _GAP, _OTHER] for it in guards.common.values()]
+        marked, (categories, values) = _names(data, guards.marked), _pooled(data, guards.common)
     else:
         categories = [SimpleImputer(strategy="most_frequent", keep_empty_features=True)]
         values = [list(each) for each in data.categories if each]
@@ -83,6 +84,18 @@ def on_log_scale(regressor: Any, shift: float) -> TransformedTargetRegressor:
         FunctionTransformer(np.log, np.exp, check_inverse=False),
     )
     return TransformedTargetRegressor(regressor, transformer=logarithm, check_inverse=False)
+
+
+def _pooled(data: Dataset, common: dict[int, Ints]) -> tuple[list[Any], list[list[str]]]:
+    """The steps that give one label to gaps and one to rare values, and each feature's labels."""
+    kept = {data.features[f]: [data.categories[f][it] for it in common[f]] for f in common}
+    *_, gap, other = unique_names([*chain.from_iterable(kept.values()), GAP, OTHER])
+    stays = partial(pd.DataFrame.isin, values={name: [*it, np.nan] for name, it in kept.items()})
+    steps = [
+        partial(pd.DataFrame.where, cond=stays, other=other),
+        partial(pd.DataFrame.fillna, value=gap),
+    ]
+    return list(map(_step, steps)), [[*labels, gap, other] for labels in kept.values()]
 
 
 def _coder(
