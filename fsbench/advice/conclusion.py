@@ -3,35 +3,38 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fsbench.advice.answer import Advice, Derivation, Size, Verdict
 from fsbench.advice.columns import Kept, verdicts
+from fsbench.advice.finding import BY_LUCK, BY_LUCK_WITH_LINK, Judge, Scored
 from fsbench.advice.suspects import gives_away
-from fsbench.arrays import descending
+from fsbench.arrays import Floats, Masks, descending
+from fsbench.data.dataset import Dataset
 from fsbench.data.design import Design
 from fsbench.errors import FsbenchError
 from fsbench.evaluation.assess import Assessor
 from fsbench.evaluation.contest import Contest
-from fsbench.evaluation.estimate import Jackknife, beats_floor, estimate, lead
 from fsbench.evaluation.links import FALSE_DISCOVERIES, link_p_values
 from fsbench.evaluation.pace import Pace
 from fsbench.evaluation.procedure import Procedure, largest_subset
 from fsbench.evaluation.pruning import pruned
 from fsbench.evaluation.training import Training
-from fsbench.evaluation.trials import SIZES, Candidate, Trial, Trials
-from fsbench.metrics import METRICS, Metric
+from fsbench.evaluation.trials import SIZES, Candidate, Offer, Trial, Trials
+from fsbench.metrics import METRICS
+from fsbench.scoring.outcomes import Outcomes
 from fsbench.selectors.lean.screening import discoveries
 
-BY_LUCK = 0.01
-"""A finding needs its 99% interval clear of no features. It is tried on many a table of noise."""
-BY_LUCK_WITH_LINK = 0.1
-"""Held-out scores of few cases are rough. Where a test of links is as sure, 90% is enough."""
 SHOWN_SIZES = 10
-PRACTICALLY = 0.01
-"""A loss of one point is of no account; nor, of an error, is 1% of that with no features."""
+
+
+class _Choice(NamedTuple):
+    verdict: Verdict
+    size: int
+    scored: Scored
+    candidate: Candidate
 
 
 def advice_from(
@@ -42,74 +45,29 @@ def advice_from(
     seed: int,
     pace: Pace,
 ) -> Advice:
-    splitter, settings, (model, size, _) = training.splitter, procedure.settings, contest.winner
-    data, metric, included = splitter.data, METRICS[settings.criterion], procedure.included
-    trials = judges = contest.trials
+    data, settings, trials = training.splitter.data, procedure.settings, contest.trials
+    (model, size, _), included = contest.winner, procedure.included
     largest = max(SHOWN_SIZES, *(trial.offers[model].largest for trial in trials.done))
     largest = min(largest, largest_subset(training.data, settings))
     sizes = [it for it in sorted({*SIZES, included}) if max(1, included) <= it <= largest]
     wanted = [Candidate(model, it, is_exact=True) for it in (data.n_features, *sizes)]
-    final: Callable[[], Any] = partial(procedure.offer, training, model, seed)
-    offer, *_ = pace.all([final, *trials.calls_for(wanted if data.test_rows is None else [])])
-    offer = pruned(offer, contest, training, included)
-    if data.test_rows is None:
-        selected = contest.honest()
-    else:  # The trials have made the choice, and the user's own rows judge it.
-        split = splitter.outer(0)
-        trial = Trial(split, {model: offer}, Assessor(data, split, settings), included)
-        judges = Trials([trial], splitter, pace)
-        pace.all(judges.calls_for([contest.winner, *wanted]))
-        selected = judges.outcomes(contest.winner)
-
-    rows = [selected, judges.outcomes(wanted[0]), judges.floor]
-    own, whole, floor = scores = [Jackknife.of(each, judges.parts, metric) for each in rows]
+    offer, judges, selected = _final(procedure, training, contest, wanted, seed, pace)
+    judge = Judge(judges, METRICS[settings.criterion], judges.outcomes(wanted[0]))
+    own, metric = judge.scored(selected), judge.metric
     if math.isnan(own.score):
         raise FsbenchError(
             f"The held-out rows of {data.name} have no {metric.title}, since their targets do not "
             f"differ. Use --metric {'accuracy' if data.classes else 'rmse'}, or other test data."
         )
-    slack = PRACTICALLY * (1 if metric.higher_is_better else floor.score)
-    estimated = partial(estimate, rows_per_case=judges.rows_per_case)
 
-    def is_finding(place: int, alpha: float) -> bool:
-        found, score = rows[place], scores[place]
-        # Where the target drifts, a model can beat the earlier mean and still explain nothing.
-        if metric.task == "regression" and not found.pooled(METRICS["r2"]) > 0:
-            return False
-        # A few subjects can all be ranked right by luck, and then no part disagrees.
-        if (
-            metric.has_chance_level
-            and estimated(found, score, metric, alpha=alpha).low <= floor.score
-        ):
-            return False
-        return beats_floor(score, floor, metric, alpha)
-
-    # As a second chance, all features together have to pass a stricter test. The list then stands
-    # if it has most of their lead, and so does a longer one in its place.
-    all_beat_none = is_finding(1, BY_LUCK / 5)
-    verdict, count = _verdict(own, whole, metric, slack), int(offer.mask(size).sum())
     links = np.ones(data.n_features)
-    if all_beat_none or is_finding(0, BY_LUCK_WITH_LINK):
-        found = trials.subsets(model, [offer.mask(size)]) or [trials.outcomes(contest.winner)]
-        links = link_p_values(training, trials, found[0])
-    has_link = discoveries(links, BY_LUCK)[offer.mask(size)].any()
-    alpha = BY_LUCK_WITH_LINK if has_link else BY_LUCK
-
-    def has_most(score: float) -> bool:
-        half = lead(whole, floor, metric).score / 2
-        return all_beat_none and metric.sign * (score - floor.score) > half
-
-    chosen = contest.winner
-    if not (is_finding(0, alpha) or has_most(own.score)):
-        longer = Candidate(model, usual := min(SHOWN_SIZES, largest), is_exact=True)
-        if usual > count and has_most((retried := judges.outcomes(longer)).pooled(metric)):
-            rows[0], scores[0] = retried, Jackknife.of(retried, judges.parts, metric)
-            verdict, count, chosen = _verdict(scores[0], whole, metric, slack), usual, longer
-        elif all_beat_none and not settings.max_features:
-            verdict, count = "all are better", int((data.varying | settings.included(data)).sum())
-            rows[0], scores[0] = rows[1], scores[1]
-        else:
-            verdict, count = "nothing", included
+    if judge.all_beat_none or judge.is_finding(own, BY_LUCK_WITH_LINK):
+        links = _links(training, contest, offer.mask(size))
+    has_link = bool(discoveries(links, BY_LUCK)[offer.mask(size)].any())
+    choice = _Choice(judge.verdict(own), int(offer.mask(size).sum()), own, contest.winner)
+    if not judge.stands(own, has_link):
+        choice = _second_best(choice, judge, data, procedure, min(SHOWN_SIZES, largest))
+    verdict, count, own, chosen = choice
 
     order = offer.order.tolist()
     names = [data.features[it] for it in order]
@@ -117,44 +75,81 @@ def advice_from(
         Size(size, names[:size], judges.outcomes(candidate).pooled(metric))
         for size, candidate in zip(sizes, wanted[1:], strict=True)
     ]
-    kept = Kept(data, order[:count], model, settings, judges)
-    is_linked = discoveries(links, FALSE_DISCOVERIES) & (verdict != "nothing" or all_beat_none)
-    good = (it.size for it in by_size if metric.sign * (scores[0].score - it.score) <= slack)
+    kept, is_found = Kept(data, order[:count], model, settings, judges), verdict != "nothing"
+    is_linked = discoveries(links, FALSE_DISCOVERIES) & (is_found or judge.all_beat_none)
+    good = (it.size for it in by_size if metric.sign * (own.score - it.score) <= judge.slack)
     votes = np.mean([trial.mask(chosen) for trial in trials.done], axis=0)
-    accuracy = METRICS["accuracy"]
     return Advice(
         features=names[:count],
         order=names,
         metric=metric.name,
         model=model.name.rpartition(".")[2],
-        selected=estimated(rows[0], scores[0], metric),
-        all_features=estimated(rows[1], scores[1], metric),
-        no_features=estimated(rows[2], scores[2], metric),
-        accuracy=estimated(rows[0], Jackknife.of(rows[0], judges.parts, accuracy), accuracy)
-        if metric.task == accuracy.task
-        else None,
+        selected=judge.estimate(own),
+        all_features=judge.estimate(judge.whole),
+        no_features=judge.estimate(judge.floor),
+        accuracy=judge.accuracy(own.rows),
         verdict=verdict,
         columns=verdicts(kept, included, order, is_linked),
         by_size=by_size,
-        enough=None if verdict == "nothing" else min(count, next(good, count)),
+        enough=min(count, next(good, count)) if is_found else None,
         frequency={data.features[f]: float(votes[f]) for f in descending(votes) if votes[f]},
-        stand_ins={} if verdict == "nothing" else kept.stand_ins(slack),
+        stand_ins=kept.stand_ins(judge.slack) if is_found else {},
         derivation=Derivation(
             data,
             design,
             procedure,
             model,
-            rows[0],
+            own.rows,
             splits=len(trials.done),
             rows=max(len(trial.split.train) for trial in trials.done),
             first_gives_away=not included and gives_away(trials.outcomes(Candidate(model, 1))),
-            all_beat_none=all_beat_none,
+            all_beat_none=judge.all_beat_none,
         ),
     )
 
 
-def _verdict(own: Jackknife, whole: Jackknife, metric: Metric, slack: float) -> Verdict:
-    ahead = lead(own, whole, metric).interval()
-    if ahead.high < 0 and ahead.score < -slack:
-        return "all are better"
-    return "better than all" if ahead.low > 0 and ahead.score > slack else "as good as all"
+def _final(
+    procedure: Procedure,
+    training: Training,
+    contest: Contest,
+    wanted: list[Candidate],
+    seed: int,
+    pace: Pace,
+) -> tuple[Offer, Trials, Outcomes]:
+    """The offer on all rows, the trials that judge it, and the selection's predictions in those.
+
+    Those of the wanted candidates are worked out meanwhile.
+    """
+    splitter, model, trials = training.splitter, contest.winner.model, contest.trials
+    has_test = splitter.data.test_rows is not None
+    final: Callable[[], Any] = partial(procedure.offer, training, model, seed)
+    offer, *_ = pace.all([final, *trials.calls_for([] if has_test else wanted)])
+    offer = pruned(offer, contest, training, procedure.included)
+    if not has_test:
+        return offer, trials, contest.honest()
+    split = splitter.outer(0)  # The trials have made the choice, and the user's own rows judge it.
+    assessor = Assessor(splitter.data, split, procedure.settings)
+    judges = Trials([Trial(split, {model: offer}, assessor, procedure.included)], splitter, pace)
+    pace.all(judges.calls_for([contest.winner, *wanted]))
+    return offer, judges, judges.outcomes(contest.winner)
+
+
+def _links(training: Training, contest: Contest, mask: Masks) -> Floats:
+    trials, winner = contest.trials, contest.winner
+    found = trials.subsets(winner.model, [mask]) or [trials.outcomes(winner)]
+    return link_p_values(training, trials, found[0])
+
+
+def _second_best(
+    failed: _Choice, judge: Judge, data: Dataset, procedure: Procedure, usual: int
+) -> _Choice:
+    """In place of a list that does not stand: one of the usual size, all features, or none."""
+    settings = procedure.settings
+    if usual > failed.size:
+        longer = Candidate(failed.candidate.model, usual, is_exact=True)
+        if judge.has_most((rows := judge.trials.outcomes(longer)).pooled(judge.metric)):
+            return _Choice(judge.verdict(scored := judge.scored(rows)), usual, scored, longer)
+    if judge.all_beat_none and not settings.max_features:
+        count = int((data.varying | settings.included(data)).sum())
+        return failed._replace(verdict="all are better", size=count, scored=judge.whole)
+    return failed._replace(verdict="nothing", size=procedure.included)

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from fsbench.advice import diagnostics
 from fsbench.advice.answer import Advice, Column, Suspect
-from fsbench.advice.conclusion import BY_LUCK
+from fsbench.advice.finding import BY_LUCK
 from fsbench.analysis.measures import MEASURES
 from fsbench.errors import worded
 from fsbench.evaluation.estimate import Estimate
