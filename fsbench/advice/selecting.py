@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from fsbench.advice.answer import Advice
 from fsbench.advice.conclusion import advice_from
-from fsbench.advice.suspects import with_suspects
+from fsbench.advice.suspects import markers, with_suspects
 from fsbench.compilation import COMPILING, announcing_compilation
 from fsbench.data.dataset import Dataset
 from fsbench.data.splits import Splitter
@@ -105,7 +105,7 @@ def select(
     validated(_Options, given, "select")
     model = reading.pop("classifier", model)
     with collected_notices() as notes:
-        data = as_asked(_loaded(data, target, reading), metric, [model])
+        data = as_asked(_loaded(data, target, include, reading), metric, [model])
         data = on_scale(data, target_scale or suited_scale(data, metric))
         stated = {"include": include, "max_features": max_features}
         if metric is not None:
@@ -162,7 +162,11 @@ def _call(arguments: dict[str, Any]) -> str:
     return f"fsbench.select({', '.join(given)})"
 
 
-def _loaded(data: Any, target: Any, reading: dict[str, Any]) -> Dataset:
+def _loaded(
+    data: Any, target: Any, include: str | Sequence[str], reading: dict[str, Any]
+) -> Dataset:
     if np.ndim(target):
-        return as_dataset((data, target), reading)
-    return as_dataset(data, reading if target is None else reading | {"target": target})
+        data = data, target
+    elif target is not None:
+        reading = reading | {"target": target}
+    return as_dataset(data, reading, partial(markers, included=include))

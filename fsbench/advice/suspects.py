@@ -1,7 +1,7 @@
 """Columns about which only their owner knows the truth."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -37,9 +37,8 @@ def with_suspects(
     data: Dataset, procedure: Procedure, advise: Callable[[Dataset, Procedure], Advice]
 ) -> Advice:
     """The advice without any markers; and beside it, the other answer for each kind of suspect."""
-    marked = [name for name in _markers(data) if name not in procedure.settings.include]
-    rest = _without(data, marked)
-    advice, suspects, aside = advise(data if rest is None else rest, procedure), [], []
+    marked = markers(data, procedure.settings.include)
+    advice, suspects, aside = advise(_without(data, marked) or data, procedure), [], []
 
     def other_answer(table: Dataset | None) -> tuple[list[str] | None, Estimate | None]:
         if table is not None:
@@ -48,7 +47,7 @@ def with_suspects(
                 return other.features, other.selected
         return None, None
 
-    if marked and rest is not None:
+    if marked:
         reason = (
             f"Left out {some(marked)}, for giving {data.target!r} away by being filled in, or "
             "empty, for one class only. If a column is known before the outcome, use --include."
@@ -80,11 +79,12 @@ def _without(data: Dataset, names: list[str]) -> Dataset | None:
     return data.only(np.flatnonzero(others)) if others.any() else None
 
 
-def _markers(data: Dataset) -> list[str]:
+def markers(data: Dataset, included: str | Sequence[str]) -> list[str]:
     """Columns that are empty or 0 unless a row has one class, or only if it has.
 
     That is how a record looks that was made after the outcome, such as a refund or a cause of
-    death. A flag that is simply 0 or 1 may as well define the class, and is no marker.
+    death. A flag that is simply 0 or 1 may as well define the class, and is no marker. Included
+    columns are exempt, and so are all if no other would be left.
     """
     known = data.take(data.searchable) if data.test_rows is not None else data
     gaps, found = np.isnan(known.X), np.zeros(data.n_features, bool)
@@ -100,7 +100,8 @@ def _markers(data: Dataset) -> list[str]:
                 found[f] |= (
                     marked is not amounts or len(np.unique(known.X[own, f])) >= LEAST_AMOUNTS
                 )
-    return [data.features[f] for f in np.flatnonzero(found)]
+    found &= ~np.isin(data.features, included)
+    return [] if found.all() else [data.features[f] for f in np.flatnonzero(found)]
 
 
 def gives_away(alone: Outcomes) -> bool:

@@ -18,12 +18,15 @@ from fsbench.reading.formats import opened
 from fsbench.reading.formats.memory import as_pandas, check_aligned, read_arrays
 from fsbench.reading.formats.openml import read_openml
 from fsbench.reading.options import ColumnKey, ReadOptions, find
+from fsbench.reading.review import TELLING_GAPS
 from fsbench.reading.rules import unique_names
 from fsbench.reading.scales import on_scale
 from fsbench.reading.table import RawTable
 from fsbench.reading.weights import given_weights
 
 type Source = str | os.PathLike[str] | pd.DataFrame | tuple[Any, Any]
+type Markers = Callable[[Dataset], list[str]]
+"""Names the columns that the caller will leave out itself, which need no warning."""
 
 
 def load_dataset(
@@ -63,6 +66,17 @@ def load_dataset(
     <Dataset sonar: 208 rows, 60 features, 2 classes>
     """
     given = {"target": target, "drop": drop, "nominal": nominal, **options}
+    return _load(source, None, name=name, sample_weight=sample_weight, **given)
+
+
+def _load(
+    source: Source,
+    markers: Markers | None,
+    /,
+    name: str | None = None,
+    sample_weight: Any = None,
+    **given: Any,
+) -> Dataset:
     settings = validated(ReadOptions, given, "Reading")
     if isinstance(source, str) and source.startswith(synthetic.PREFIX):
         return _our_own(source, synthetic.generate(source, settings), settings, name, sample_weight)
@@ -74,14 +88,18 @@ def load_dataset(
         data, table = _loaded(source, settings, name or _default_name(origin), sample_weight)
     except FsbenchError as error:
         raise FsbenchError(f"{origin}: {error}") from error.__cause__
+    if markers and TELLING_GAPS in table.notes:
+        table.notes.withdraw(TELLING_GAPS, markers(data))
     table.notes.say(Path(origin).name)
     return data
 
 
-def as_dataset(source: Source | Dataset, options: dict[str, Any]) -> Dataset:
+def as_dataset(
+    source: Source | Dataset, options: dict[str, Any], markers: Markers | None = None
+) -> Dataset:
     """`load_dataset`, unless that has been done."""
     if not isinstance(source, Dataset):
-        return load_dataset(source, **options)
+        return _load(source, markers, **options)
     if options:
         raise FsbenchError(
             f"{source.name} has been read already. Give {', '.join(options)} to load_dataset."

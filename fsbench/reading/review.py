@@ -10,6 +10,10 @@ from fsbench.reading.leaks import gaps_tell_class
 from fsbench.reading.table import Column, Notes, RawTable
 from fsbench.text import some
 
+TELLING_GAPS = (
+    "the gaps in {columns} give the class away. "
+    "If a column is filled in only once the class is known, use --drop."
+)
 _USUAL_FOLDS = 10
 _LARGEST_TARGET = 1e150
 
@@ -21,11 +25,7 @@ def review_feature(column: Column, target: Column, notes: Notes) -> None:
     elif values.min() == values.max():
         notes.add("found only one value in {columns}.", column.name)
     if gaps_tell_class(column, target):
-        notes.add(
-            "the gaps in {columns} give the class away. "
-            "If a column is filled in only once the class is known, use --drop.",
-            column.name,
-        )
+        notes.add(TELLING_GAPS, column.name)
     if (np.abs(values) > 2**53).any():
         notes.add("only the first 15 digits of the numbers in {columns} count.", column.name)
     _review_spelling(column, notes)

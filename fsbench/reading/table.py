@@ -1,6 +1,6 @@
 """What every reader returns: columns, before any is chosen as the target or left out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -103,6 +103,14 @@ class Notes:
     def add(self, message: str, *columns: str) -> None:
         """`{columns}` in the message stands for all the columns that it is added for."""
         self._columns.setdefault(message, []).extend(columns)
+
+    def __contains__(self, message: str) -> bool:
+        return message in self._columns
+
+    def withdraw(self, message: str, columns: Container[str]) -> None:
+        self._columns[message] = [it for it in self._columns[message] if it not in columns]
+        if not self._columns[message]:
+            del self._columns[message]
 
     def messages(self) -> list[str]:
         return [text.replace("{columns}", some(names)) for text, names in self._columns.items()]
