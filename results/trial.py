@@ -65,7 +65,6 @@ def summary(runs):
     for case, own in runs[runs["selector"] == "guided"].groupby(CASE):
         curve = 100 * np.mean([_best_so_far(trace) for trace in own["trace"]], axis=0)
         best, row = scores.loc[case].max(), (*case, "guided")
-        table.loc[row, "behind"] = round(best - curve[399], 8)
         for name, target in {"to_best": best, "to_mean": scores.loc[case].mean()}.items():
             reached = curve >= target - 1e-7
             table.loc[row, name] = reached.argmax() + 1 if reached.any() else np.nan

@@ -32,6 +32,8 @@ TABLES = {
     "mosaicData/HELPrct": ("homeless", ["id"]),
 }
 MOST_ROWS = 1500
+RUNS = 50
+"""With ten, the best of six searches owes much of its lead to luck."""
 
 
 def dataset(name):
@@ -48,7 +50,7 @@ def main(folder):
         "selectors": ["lean", "consensus", "guided", *METAHEURISTICS, "all"],
         "baselines": False,
     }
-    fsbench.run(study, runs=10, budget=BUDGET, out=folder)
+    fsbench.run(study, runs=RUNS, budget=BUDGET, out=folder)
     summary(measure_runs(read_results(folder))).to_csv(UNSEEN)
 
 
