@@ -32,7 +32,7 @@ def kernel[Function: Callable[..., object]](function: Function) -> Function:
 def routine[Function: Callable[..., object]](function: Function) -> Function:
     """Compile a function that kernels call, and that allocates nothing.
 
-    It then needs no reference counts, with which the trees take 7.4 s to compile instead of 6.6.
+    It then needs no reference counts, with which the trees take 4.2 s to compile instead of 3.6.
     """
     return cast(Function, _Routine(function))
 
@@ -45,7 +45,7 @@ def inlined[Function: Callable[..., object]](function: Function) -> Function:
 class _Routine(CPUDispatcher):  # type: ignore[misc]
     """Saves compiling the wrapper that unpacks Python's arguments, until Python calls it.
 
-    With the wrappers, the trees take 6.6 s to compile instead of 5.5. They run no slower.
+    With the wrappers, the trees take 5.1 s to compile instead of 3.6. They run no slower.
     """
 
     def __init__(self, function: Callable[..., object], **options: bool) -> None:

@@ -12,7 +12,6 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from fsbench.arrays import Floats, Ints, Masks
-from fsbench.data.dataset import Dataset
 from fsbench.engines.engine import Engine, Problem
 from fsbench.engines.linear.algebra import WORK_PER_CALL
 from fsbench.engines.linear.design import DesignMatrix
@@ -40,10 +39,6 @@ class Ridge(Engine):
 
     class Options(Parameters):
         alpha: NonNegativeFloat = 1.0
-
-    @classmethod
-    def enumerable(cls, data: Dataset) -> int:
-        return 2**20
 
     @classmethod
     def seconds(cls, rows: int, columns: float, classes: int) -> float:
