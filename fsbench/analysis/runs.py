@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fsbench.analysis.recovery import subset_figures
-from fsbench.experiment.store.held_out import figures, jackknife
+from fsbench.experiment.store.held_out import Floors, figures, jackknife
 from fsbench.experiment.store.identity import Identity
 from fsbench.experiment.store.records import Manifest, Record, Results, Series, Trace
 from fsbench.metrics import metrics_of
@@ -135,8 +135,9 @@ def _figures(results: Results, records: BySeries, places: Any, scored: bool) -> 
         for kind in ("test", "floor")
         for name in metrics_of(manifest.metric.task)
     }
+    floors: Floors = {}
     for key, series in records.items():
-        found = figures(series, manifest, scored)
+        found = figures(series, manifest, scored, floors)
         if manifest.selectors[key[2]].traits.selects:
             found |= subset_figures(series, manifest.datasets[key[0]])
         for name, values in found.items():

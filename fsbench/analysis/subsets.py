@@ -1,5 +1,8 @@
 """Which features the runs chose: how often, and which subset is typical."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +16,7 @@ def selection_frequency(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     """Per series and feature that it ever chose: `feature` (1-based), `name`, `frequency`."""
     rows = [
         (*key, feature + 1, facts.features[feature], frequency)
-        for key, series in grouped(runs[[*SERIES, "features"]], SERIES)
+        for key, series in _selecting(runs)
         for facts in [manifest.datasets[key[0]]]
         for feature, frequency in enumerate(masks_of(list(series["features"]), facts).mean(axis=0))
         if frequency
@@ -35,7 +38,7 @@ def representative_subsets(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFra
     rows, so their scores do not compare, and it is the most typical one.
     """
     rows = []
-    for key, series in grouped(runs[[*SERIES, "features", "n_features", "quality"]], SERIES):
+    for key, series in _selecting(runs):
         facts = manifest.datasets[key[0]]
         masks = masks_of(list(series["features"]), facts)
         run = most_typical(masks) if manifest.holds_out else _best(series)
@@ -54,6 +57,11 @@ def most_typical(masks: Masks) -> int:
     votes, sizes = masks.sum(axis=0), masks.sum(axis=1)
     overlap = masks @ votes / np.maximum(1, len(masks) * sizes + votes.sum())
     return int(np.argmax(overlap * (sizes <= np.median(sizes))))
+
+
+def _selecting(runs: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """The series that choose their features."""
+    return grouped(runs[[*SERIES, "features", "n_features", "quality"]][runs["selects"]], SERIES)
 
 
 def _best(entries: pd.DataFrame) -> int:

@@ -1,6 +1,6 @@
 """Each run's held-out figures, derived from its stored predictions whenever they are read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,14 +10,17 @@ from fsbench.experiment.store.records import Assessment, DatasetFacts, Manifest,
 from fsbench.metrics import METRICS, known_mean
 from fsbench.scoring.outcomes import Outcomes
 
+type Floors = dict[Hashable, dict[str, Floats]]
+
 
 def figures(
-    records: Sequence[Record], manifest: Manifest, scored: bool = True
+    records: Sequence[Record], manifest: Manifest, scored: bool = True, floors: Floors | None = None
 ) -> dict[str, Floats]:
     """For one series' runs: `test_METRIC`, `floor_METRIC` and the test's other forms.
 
     Those end in `_with_MODEL`, `_at_SIZE` or `_by_size`. Unless `scored`, the metrics that take
-    decision scores are left out, which saves most of the time.
+    decision scores are left out, which saves most of the time. Series that hold out the same rows
+    have the same floor, which is kept in `floors` for the next.
     """
     protocol, facts = manifest.protocol, manifest.datasets[records[0].dataset]
     assessed = [record.held_out for record in records if record.held_out]
@@ -25,7 +28,12 @@ def figures(
         stored = np.array([record.test_accuracy for record in records], float)
         floor = np.where(np.isnan(stored), np.nan, facts.floor)
         return {f"test_{protocol.metric}": stored, f"floor_{protocol.metric}": floor}
-    return _figures(_outcomes(assessed, facts, scored), facts)
+    outcomes, floors = _outcomes(assessed, facts, scored), {} if floors is None else floors
+    own = outcomes[""]
+    rows = tuple((each.truth, each.weights) for each in assessed)
+    if (key := (records[0].dataset, rows, own.scores is None, own.has_probabilities)) not in floors:
+        floors[key] = _floor(own, facts)
+    return _figures(outcomes, facts) | floors[key]
 
 
 def jackknife(records: Sequence[Record], facts: DatasetFacts) -> dict[str, Floats]:
@@ -37,8 +45,9 @@ def jackknife(records: Sequence[Record], facts: DatasetFacts) -> dict[str, Float
     whole = _outcomes(assessed, facts, scored=True)
     part = np.tile(unpack(first.parts), len(assessed))
     rests = [
-        _figures({ending: rows.take(part != left) for ending, rows in whole.items()}, facts)
+        _figures(rest, facts) | _floor(rest[""], facts)
         for left in np.unique(part)
+        for rest in [{ending: rows.take(part != left) for ending, rows in whole.items()}]
     ]
     return {name: known_mean(np.array([each[name] for each in rests]), 1) for name in rests[0]}
 
@@ -71,13 +80,12 @@ def _figures(outcomes: dict[str, Outcomes], facts: DatasetFacts) -> dict[str, Fl
         curves = {size: f"test_{name}_at_{key}" for key, size in facts.sizes.items()}
         if curves and found.keys() >= set(curves.values()):
             found[f"test_{name}_by_size"] = mean_height({k: found[it] for k, it in curves.items()})
-    return found | {f"floor_{name}": it for name, it in _floor(outcomes[""], facts).items()}
+    return found
 
 
 def _floor(rows: Outcomes, facts: DatasetFacts) -> dict[str, Floats]:
     mean = np.array(facts.shares or [0.0])  # Numbers are relative to theirs.
     floor = Outcomes.without_features(rows.target, rows.truth, rows.weights, mean)
     scores = None if rows.scores is None else floor.scores
-    return floor._replace(
-        run=rows.run, scores=scores, has_probabilities=rows.has_probabilities
-    ).metrics()
+    floor = floor._replace(run=rows.run, scores=scores, has_probabilities=rows.has_probabilities)
+    return {f"floor_{name}": values for name, values in floor.metrics().items()}

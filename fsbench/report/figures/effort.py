@@ -32,7 +32,7 @@ OPENING = 0.05
 
 def progress(runs: pd.DataFrame, effort: str, name: str) -> Iterator[Plot]:
     """Convergence. A baseline's iterations are no generations, so it has none to show."""
-    look, searches = styles(runs), runs[runs["searches"]]
+    look, searches = styles(runs), measured(runs, MEASURES[effort], "criterion", "trace")
     if effort == "iterations" and not searches["reference"].all():
         searches = searches[~searches["reference"]]
     curves = convergence(searches, effort)

@@ -21,7 +21,7 @@ MOST_FEATURES = 14
 
 
 def frequency_maps(runs: pd.DataFrame, manifest: Manifest) -> Iterator[Plot]:
-    frequencies = selection_frequency(runs[runs["selects"]], manifest)
+    frequencies = selection_frequency(runs, manifest)
     maps = [
         (name, len(manifest.datasets[name].features), most_chosen(rows, MOST_FEATURES))
         for (name,), rows in grouped(frequencies, ["dataset"])

@@ -239,7 +239,7 @@ def published_tables(runs: pd.DataFrame, manifest: Manifest) -> list[Table]:
 
 
 def subsets_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
-    data = representative_subsets(runs[runs["selects"]], manifest)
+    data = representative_subsets(runs, manifest)
     features = [listed(map(str, subset), 3 * MOST_NAMES) or "none" for subset in data["features"]]
     kind = "most typical" if manifest.holds_out else "best"
     key = [f"The {kind} subset of each selector's runs, with features numbered from 1."]
@@ -254,7 +254,7 @@ def subsets_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
 
 
 def frequency_table(runs: pd.DataFrame, manifest: Manifest) -> Table:
-    data = selection_frequency(runs[runs["selects"]], manifest)
+    data = selection_frequency(runs, manifest)
     favourites = {
         dataset: ", ".join(f"{name} ({percent(share)})" for name, share in top.mean().items())
         for (dataset,), rows in grouped(data, ["dataset"])
