@@ -201,6 +201,8 @@ def _imports(source: bytes) -> list[str]:
 
 
 def _operands(code: CodeType, *operations: str) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname in operations)
+    opcodes = {dis.opmap[name] for name in operations}
+    if opcodes.intersection(code.co_code[::2]):  # Disassembling is slow, and few functions import.
+        yield from (step.argval for step in dis.get_instructions(code) if step.opcode in opcodes)
     for inner in filter(inspect.iscode, code.co_consts):
         yield from _operands(inner, *operations)
