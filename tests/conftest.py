@@ -22,6 +22,10 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: "test_docs" not in item.nodeid)
 
 
+def pytest_collection_finish():
+    gc.freeze()  # What is imported by now stays, and need not be searched for garbage.
+
+
 @pytest.fixture(scope="session", autouse=True)
 def bundled_sets_are_read_once():
     """Each test gets its own copy. What has options or weights is read anew."""

@@ -1,7 +1,6 @@
 """What the tests of scoring, searching and studies share."""
 
 import json
-from functools import cache
 
 import numpy as np
 from hypothesis import strategies as st
@@ -13,7 +12,7 @@ from fsbench.search.objective import BudgetSpent, Objective
 from fsbench.search.settings import Settings
 from fsbench.testing import planted
 
-bundled = cache(fsbench.load_dataset)
+bundled = fsbench.load_dataset  # conftest.py has it read each set once.
 TIMINGS = ["seconds", "seconds_to_best"]
 
 
