@@ -18,12 +18,9 @@ os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # Workers take seconds to start. A test 
 
 
 def pytest_collection_modifyitems(items):
-    """The longest test comes first, so that no worker is left alone with it at the end."""
-    items.sort(key=lambda item: "test_docs" not in item.nodeid)
-
-
-def pytest_collection_finish():
-    gc.freeze()  # What is imported by now stays, and need not be searched for garbage.
+    """The longest tests come first, so that no worker is left alone with one at the end."""
+    longest = "test_docs", "test_22_data_sets", "test_intervals_cover", "without_vector_units"
+    items.sort(key=lambda item: not any(name in item.nodeid for name in longest))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -73,8 +70,8 @@ def fsbench_command(tmp_path, launcher):
 def python_script(tmp_path, launcher):
     """Runs code as a script in `tmp_path`, and checks its exit status."""
 
-    def run(code, status=0):
-        done = launcher.run(["-c", code], tmp_path)
+    def run(code, status=0, **options):
+        done = launcher.run(["-c", code], tmp_path, **options)
         assert done.returncode == status, done.stderr
         return done
 

@@ -1,6 +1,7 @@
 """What the tests of scoring, searching and studies share."""
 
 import json
+import time
 
 import numpy as np
 from hypothesis import strategies as st
@@ -84,6 +85,14 @@ def watch(selector, data, criterion=None, seed=0, **settings):
 
 def closeness_to(target):
     return lambda masks: (masks == target).mean(axis=1)
+
+
+def until(condition):
+    deadline = time.monotonic() + 90
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return found
 
 
 def toml(config):

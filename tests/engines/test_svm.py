@@ -2,8 +2,6 @@ import csv
 import os
 import pickle
 import signal
-import subprocess
-import sys
 import time
 import tracemalloc
 from dataclasses import replace
@@ -12,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import bundled, mask_of, mixed_tables, random_masks, table
+from helpers import bundled, mask_of, mixed_tables, random_masks, table, until
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
@@ -187,7 +185,7 @@ def test_a_copy_does_not_lean_on_the_original():
         "Scorer(load_dataset((random((20_000, 8)), random(20_000) < 0.5)), C=1000, gamma=1)",
     ],
 )
-def test_ctrl_c_ends_a_long_solve(scorer):
+def test_ctrl_c_ends_a_long_solve(scorer, launcher, tmp_path):
     script = f"""
 from numpy.random import random
 from fsbench import Scorer, load_dataset
@@ -198,16 +196,12 @@ scorer = {scorer}
 print("solving", flush=True)
 scorer.accuracy([True] * 8)
 """
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
-        try:
-            assert process.stdout.readline() == "solving\n"
-            time.sleep(0.5)
-            process.send_signal(signal.SIGINT)
-            _, errors = process.communicate(timeout=20)
-        finally:
-            process.kill()
-    assert errors.endswith("KeyboardInterrupt\n")
+    with launcher.started(["-c", script], tmp_path) as process:
+        until(lambda: process.stdout == "solving\n")
+        time.sleep(0.5)
+        os.kill(process.pid, signal.SIGINT)
+        process.wait(20)
+    assert process.stderr.endswith("KeyboardInterrupt\n")
 
 
 @pytest.mark.parametrize("C", [1e-9, 1e-4, 1, 1e3, 1e6, 1e11, 1e300])

@@ -10,7 +10,7 @@ from contextlib import suppress
 import pandas as pd
 import psutil
 import pytest
-from helpers import rows, toml
+from helpers import rows, toml, until
 
 import fsbench
 
@@ -62,14 +62,6 @@ def study(tmp_path):
 def started(tmp_path, launcher):
     """Starts the study."""
     return lambda *options: launcher.started(["-m", "fsbench", *RUN, *map(str, options)], tmp_path)
-
-
-def until(condition):
-    deadline = time.monotonic() + 90
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-    return found
 
 
 def stored(folder):

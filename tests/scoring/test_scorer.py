@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -80,16 +78,12 @@ def test_mistakes_are_named(call, message):
         call(bundled("iris"))
 
 
-def test_a_cpu_without_vector_units_gives_the_same_predictions(tmp_path):
+def test_a_cpu_without_vector_units_gives_the_same_predictions(tmp_path, python_script):
     script = (
         "import fsbench, numpy as np; data = fsbench.load_dataset('autos');"
         "masks = np.random.default_rng(0).random((40, 25)) < 0.5;"
         f"print([fsbench.Scorer(data, each).accuracy(masks).tolist() for each in {FAST}])"
     )
-    native, generic = (
-        subprocess.run(
-            [sys.executable, "-c", script], env=os.environ | extra, capture_output=True, check=True
-        ).stdout
-        for extra in ({}, {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)})
-    )
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    native, generic = (python_script(script, env=env).stdout for env in (os.environ, plain))
     assert native == generic
