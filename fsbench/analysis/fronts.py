@@ -68,6 +68,6 @@ def _fronts(series: pd.DataFrame, facts: DatasetFacts, metric: str) -> tuple[Int
             *(it[step] if step < len(it) else it[-1] for it in offers), strict=True
         )
         sizes.append(np.array(reached))
-        found = predicted(rows, given, scored).metrics()[metric]
+        found = predicted(rows, given, scored).metrics(METRICS[metric])[metric]
         scores.append(np.where(sizes[-1] > sizes[-2], found, scores[-1]))
     return np.column_stack(sizes), np.column_stack(scores)

@@ -76,9 +76,9 @@ class Outcomes(NamedTuple):
         fields: Any = (it[rows] if isinstance(it, np.ndarray) else it for it in self)
         return Outcomes(*fields)
 
-    def metrics(self) -> dict[str, Floats]:
-        """Each run's value of every metric that these predictions allow."""
-        allowed = [
+    def metrics(self, *wanted: Metric) -> dict[str, Floats]:
+        """Each run's value of these metrics, or else of all that the predictions allow."""
+        allowed = wanted or [
             metric
             for metric in metrics_of(self.target.task).values()
             if (self.scores is not None or not metric.needs_scores)
