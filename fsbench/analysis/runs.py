@@ -50,6 +50,7 @@ def public_columns(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
         *(f"test_{metric.name}_with_{label}" for label in manifest.protocol.assess_with),
         *(name for name in runs.columns if name.startswith((f"test_{metric.name}_", "recovery_"))),
         *["model"] * bool(runs["model"].notna().any()),
+        "iterations",
     ]
     listed = [" ".join(map(str, subset)) for subset in runs["features"]]
     table = runs.reindex(columns=list(dict.fromkeys(columns))).assign(features=listed)

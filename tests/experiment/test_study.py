@@ -30,7 +30,7 @@ def test_the_command_goes_from_a_config_to_tables(fsbench_command, tmp_path):
         "test_accuracy evaluations distinct_evaluations seconds reached_best evaluations_to_best "
         "iterations_to_best seconds_to_best fitness test_balanced_accuracy test_f1 test_mcc "
         "test_auc test_sensitivity test_specificity test_precision "
-        "test_average_precision test_log_loss test_brier"
+        "test_average_precision test_log_loss test_brier iterations"
     )
     assert set(runs.selector) == {"abc", "bami", "ga", "all", "random", "sfs", "mrmr"}
     assert (runs.evaluations <= 60).all() and runs.test_accuracy.between(0, 1).all()

@@ -78,6 +78,12 @@ def test_runs_csv_gives_the_verdicts_of_its_folder(fsbench_command, folder):
     assert rows(again) == direct
 
 
+def test_runs_csv_has_the_whole_effort_of_a_run_that_missed(fsbench_command, folder):
+    options = "--format=csv", "--metric=iterations_to_best"
+    table = rows(fsbench_command("compare", folder / "runs.csv", "--held-out=0.1", *options))
+    assert table == rows(fsbench_command("compare", folder, *options))
+
+
 def test_json_at_a_smaller_budget(fsbench_command, folder):
     (found,) = json.loads(fsbench_command("compare", folder, "--format=json", "--budget=5").stdout)
     assert found["metric"] == "quality" and "exhaustive" not in found["across"]["mean_ranks"]
