@@ -37,15 +37,19 @@ def interruptibly[**Arguments, Result](
 
     def call() -> Result:
         # OpenMP's limit is each thread's own, so one that was set elsewhere does not hold here.
-        with thread_pools(len(sys.modules)).select(user_api="openmp").limit(limits=1):
+        with thread_pools().select(user_api="openmp").limit(limits=1):
             return function(*args, **kwargs)
 
     is_main = threading.current_thread() is threading.main_thread()
     return in_threads([call], 1)[0] if is_main else call()
 
 
+def thread_pools() -> Any:
+    return _thread_pools(len(sys.modules))
+
+
 @lru_cache(1)
-def thread_pools(n_modules: int) -> Any:
+def _thread_pools(n_modules: int) -> Any:
     """Finding them takes milliseconds, and only an import can add one."""
     return ThreadpoolController()
 

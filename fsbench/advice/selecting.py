@@ -14,7 +14,6 @@ from typing import Any
 import joblib
 import numpy as np
 from pydantic import Field
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from fsbench.advice.answer import Advice
@@ -36,6 +35,7 @@ from fsbench.evaluation.defaults import (
 from fsbench.evaluation.pace import Effort, Pace
 from fsbench.evaluation.procedure import Procedure
 from fsbench.evaluation.training import Training, checked_design
+from fsbench.interrupts import thread_pools
 from fsbench.parameters import Parameters, validated
 from fsbench.reading.load import as_dataset
 from fsbench.reading.scales import TargetScale, on_scale
@@ -120,7 +120,7 @@ def select(
         bar = tqdm(bar_format="{n} steps in {elapsed}", disable=hidden, leave=False)
         pace = Pace(jobs or joblib.cpu_count(), deadline=end, on_done=bar.update)
         # Threads that each silence warnings for a while can end out of turn, and leave them so.
-        with threadpool_limits(1), warnings.catch_warnings(), bar:
+        with thread_pools().limit(limits=1), warnings.catch_warnings(), bar:
             advice = with_suspects(data, procedure, partial(_advice, seed=seed, pace=pace))
     notes = [note for note in dict.fromkeys(notes) if note != COMPILING]
     return replace(advice, notes=notes, command=command, seed=seed)

@@ -7,7 +7,7 @@ from statistics import fmean, pvariance
 from typing import Any, NamedTuple
 
 from fsbench.experiment.store.environment import LIBRARIES
-from fsbench.experiment.store.held_out import figures
+from fsbench.experiment.store.held_out import Floors, figures
 from fsbench.experiment.store.identity import Identity, Part
 from fsbench.experiment.store.records import Manifest, Record, Results, Series
 from fsbench.text import listed
@@ -70,16 +70,17 @@ def verify(rerun: Results, reference: Results) -> Verification:
 
 def _by_series(results: Results) -> dict[tuple[str, str, str], _Runs]:
     manifest, records = results.manifest, results.by_series
+    floors: Floors = {}
     return {
-        series.key: _Runs(manifest, series, _facts(records.get(series.key, []), manifest))
+        series.key: _Runs(manifest, series, _facts(records.get(series.key, []), manifest, floors))
         for series in manifest.series
     }
 
 
-def _facts(records: list[Record], manifest: Manifest) -> dict[int, dict[str, Any]]:
+def _facts(records: list[Record], manifest: Manifest, floors: Floors) -> dict[int, dict[str, Any]]:
     """Everything but timings, with the predictions as their metrics."""
     # Run by run, since a run that lacks a class borrows it from whichever others there are.
-    derived = [figures([record], manifest) for record in records]
+    derived = [figures([record], manifest, floors=floors) for record in records]
     unwanted: Any = dict.fromkeys(
         ["seconds", "scoring_seconds", "redundancy", "held_out", "test_accuracy"], True
     )

@@ -1,7 +1,6 @@
 """What runs in a worker, be it a thread, a local process or part of a cluster."""
 
 import pickle
-import sys
 import threading
 from typing import cast
 
@@ -34,7 +33,7 @@ def _perform(study: str, task: SearchTask) -> list[Record] | str:
         if isinstance(plan := _plans[study], bytes):  # Here, so that a missing module is reported.
             plan = _plans[study] = cast(Plan, pickle.loads(plan))
         key = study, plan.split_key(task)
-        with thread_pools(len(sys.modules)).limit(limits=1):  # Each worker gets one core.
+        with thread_pools().limit(limits=1):  # Each worker gets one core.
             if getattr(_thread, "key", None) != key:
                 _thread.key = _thread.split = None  # Free one split before making the next.
                 _thread.split, _thread.key = SplitRunner(plan, task), key
