@@ -22,7 +22,7 @@ def test_runs_table_has_the_documented_columns():
         "test_accuracy,evaluations,distinct_evaluations,seconds,reached_best,"
         "evaluations_to_best,iterations_to_best,seconds_to_best,fitness,test_balanced_accuracy,"
         "test_f1,test_mcc,test_auc,test_sensitivity,test_specificity,test_precision,"
-        "test_average_precision,test_log_loss,test_brier"
+        "test_average_precision,test_log_loss,test_brier,iterations"
     )
     assert table.loc[0, ["features", "n_features"]].tolist() == ["2 5", 2]
 
