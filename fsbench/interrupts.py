@@ -40,8 +40,12 @@ def interruptibly[**Arguments, Result](
         with thread_pools().select(user_api="openmp").limit(limits=1):
             return function(*args, **kwargs)
 
+    return off_main_thread(call)
+
+
+def off_main_thread[Result](function: Callable[..., Result], *args: Any) -> Result:
     is_main = threading.current_thread() is threading.main_thread()
-    return in_threads([call], 1)[0] if is_main else call()
+    return in_threads([partial(function, *args)], 1)[0] if is_main else function(*args)
 
 
 def thread_pools() -> Any:

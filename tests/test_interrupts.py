@@ -45,6 +45,34 @@ def test_ctrl_c_ends_a_script_that_is_inside_libsvm(call):
     assert process.returncode == -signal.SIGINT and errors.endswith("KeyboardInterrupt\n")
 
 
+CALLED_BACK = """
+import _thread, time
+from numba.core.event import Listener, register
+from fsbench.jit import kernel
+
+class Callback(Listener):
+    def on_start(self, event):
+        Callback()
+
+    def on_end(self, event): ...
+
+    def __del__(self):  # As from a callback of LLVM's, no exception gets out of here.
+        _thread.interrupt_main()
+        time.sleep(1)
+
+register("numba:compile", Callback())
+try:
+    kernel(lambda: 0)()
+except KeyboardInterrupt:
+    del Callback.__del__
+    raise SystemExit(130)
+"""
+
+
+def test_ctrl_c_is_not_lost_in_the_compiler(python_script):
+    python_script(CALLED_BACK, status=130)
+
+
 def test_results_and_exceptions_come_back_and_no_thread_stays():
     before = set(threading.enumerate())
     assert interruptibly(int, "ff", base=16) == 255

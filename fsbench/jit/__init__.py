@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,6 +11,7 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
 
+from fsbench.interrupts import off_main_thread
 from fsbench.jit.pipeline import Pipeline
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -24,6 +25,8 @@ def kernel[Function: Callable[..., object]](function: Function) -> Function:
     # Numba watches only the function's own file, and would miss an edit to a routine that it calls.
     function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent):x}"
     compiled = numba.njit(nogil=True, pipeline_class=Pipeline, **_OPTIONS)(function)
+    # LLVM calls back into Python, where Ctrl-C would be printed and then ignored.
+    compiled._compile_for_args = partial(off_main_thread, compiled._compile_for_args)
     with suppress(RuntimeError):  # Neither the package's folder nor the user's can be written.
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
