@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean, pvariance
 from typing import Any, NamedTuple
 
+from fsbench.arrays import Floats
 from fsbench.experiment.store.environment import LIBRARIES
 from fsbench.experiment.store.held_out import Floors, figures
 from fsbench.experiment.store.identity import Identity, Part
@@ -43,8 +44,9 @@ class _Runs(NamedTuple):
 def verify(rerun: Results, reference: Results) -> Verification:
     """The rerun's manifest states the part to check: every run that it plans must be there."""
     outcome, planned = Verification(), {series.key for series in rerun.manifest.series}
-    stored = _by_series(reference.only(lambda series: series.key in planned))
-    for key, new in _by_series(rerun).items():
+    runs = {record.run for record in rerun.records}
+    stored = _by_series(reference.only(lambda series: series.key in planned), runs)
+    for key, new in _by_series(rerun, runs).items():
         old = stored.get(key)
         shared = sorted(new.facts.keys() & old.facts.keys()) if old else []
         outcome.unmatched += len(new.facts) - len(shared)
@@ -68,32 +70,33 @@ def verify(rerun: Results, reference: Results) -> Verification:
     return outcome
 
 
-def _by_series(results: Results) -> dict[tuple[str, str, str], _Runs]:
-    manifest, records = results.manifest, results.by_series
+def _by_series(results: Results, compared: set[int]) -> dict[tuple[str, str, str], _Runs]:
+    """Of the runs that are not `compared`, only the study's own metric is needed."""
+    manifest = results.manifest
+    found = {series.key: _Runs(manifest, series, {}) for series in manifest.series}
     floors: Floors = {}
-    return {
-        series.key: _Runs(manifest, series, _facts(records.get(series.key, []), manifest, floors))
-        for series in manifest.series
-    }
+    for key, runs in found.items():
+        for record in results.by_series.get(key, []):
+            # Run by run, since a run that lacks a class borrows it from whichever others there are.
+            scored = record.run in compared or manifest.metric.needs_scores
+            runs.facts[record.run] = _facts(record, figures([record], manifest, scored, floors))
+    return found
 
 
-def _facts(records: list[Record], manifest: Manifest, floors: Floors) -> dict[int, dict[str, Any]]:
+def _facts(record: Record, derived: dict[str, Floats]) -> dict[str, Any]:
     """Everything but timings, with the predictions as their metrics."""
-    # Run by run, since a run that lacks a class borrows it from whichever others there are.
-    derived = [figures([record], manifest, floors=floors) for record in records]
     unwanted: Any = dict.fromkeys(
         ["seconds", "scoring_seconds", "redundancy", "held_out", "test_accuracy"], True
     )
-    return {
-        record.run: record.model_dump(exclude=unwanted | {"trace": {"seconds"}}, exclude_none=True)
+    return (
+        record.model_dump(exclude=unwanted | {"trace": {"seconds"}}, exclude_none=True)
         | {"n_features": len(record.features)}
         | {
             name: round(float(value), 10)
-            for name, (value,) in derived[at].items()
+            for name, (value,) in derived.items()
             if name.startswith("test_") and not math.isnan(value)
         }
-        for at, record in enumerate(records)
-    }
+    )
 
 
 def _why_inexact(old: Manifest, new: Manifest, series: Series) -> set[str]:
