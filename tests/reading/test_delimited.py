@@ -84,7 +84,7 @@ def test_other_encodings_are_named_by_the_user(frame, load, caplog):
     assert "зелёный" in load(content, encoding="cp1251").categories[2]
     assert not caplog.messages
     with pytest.raises(FsbenchError, match="unknown encoding"):
-        load(content, encoding="cp0")
+        load(content, encoding="no-such-code")
 
 
 @pytest.mark.parametrize(
