@@ -65,7 +65,8 @@ class Cart(Engine):
         self._weights = np.empty(0) if data.weights is None else data.weights[order]
         """The rows' own, or none."""
         # Columns are tried in an order that follows from their contents, not from their places.
-        salt = np.random.RandomState(options.random_state).randint(2**31, size=self._learnt.sum())
+        rng = np.random.RandomState(options.random_state)
+        salt = rng.randint(2**31, size=self._learnt.sum(), dtype=np.int64)  # On Windows too.
         codes, levels = self._table.codes[:, self._learnt], self._table.levels[:, : len(salt)]
         by_content = np.lexsort([problem.one_hot, levels.view(np.int32) @ salt, codes @ salt])
         self._width = np.where(problem.one_hot, data.n_categories, 1)
