@@ -13,13 +13,14 @@ from fsbench.reading.options import ReadOptions
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-gc.set_threshold(50_000)  # As the command does, since compiling makes millions of lasting objects.
+gc.set_threshold(200_000)  # Imports and compilation make millions of lasting objects.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # Workers take seconds to start. A test can ask for `jobs`.
 
 
 def pytest_collection_modifyitems(items):
     """The longest tests come first, so that no worker is left alone with one at the end."""
     longest = "test_docs", "test_22_data_sets", "test_intervals_cover", "without_vector_units"
+    longest += "test_package", "test_error_rates", "test_defaults"
     items.sort(key=lambda item: not any(name in item.nodeid for name in longest))
 
 
